@@ -1,0 +1,51 @@
+"""Who takes part in a social-media campaign: organizations, women, men, or your own types."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from userkind.accounts import Account, Accounts, Post
+    from userkind.campaign import Report, report
+    from userkind.errors import UserkindError
+    from userkind.inference import Model, Predictions, load
+    from userkind.readers import Dataset, inspect, read
+    from userkind.training import Evaluation, evaluate, train
+
+# Loaded on first use, so that an app which only predicts imports no reader or trainer.
+_HOMES = {
+    "accounts": ("Account", "Accounts", "Post"),
+    "campaign": ("Report", "report"),
+    "errors": ("UserkindError",),
+    "inference": ("Model", "Predictions", "load"),
+    "readers": ("Dataset", "inspect", "read"),
+    "training": ("Evaluation", "evaluate", "train"),
+}
+
+__all__ = [
+    "Account",
+    "Accounts",
+    "Dataset",
+    "Evaluation",
+    "Model",
+    "Post",
+    "Predictions",
+    "Report",
+    "UserkindError",
+    "evaluate",
+    "inspect",
+    "load",
+    "read",
+    "report",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"userkind.{module}"), name)
+    raise AttributeError(f"module 'userkind' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

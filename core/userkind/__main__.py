@@ -1,0 +1,3 @@
+from userkind.cli.main import main
+
+main()

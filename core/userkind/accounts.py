@@ -1,0 +1,202 @@
+"""Account and Post, and the columnar batch that carries many accounts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from userkind.errors import UserkindError
+from userkind.fields import POST_OR_ACCOUNT, field_of, parse_count, plain
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    Column = list[Any] | pl.Series
+
+
+class Post(BaseModel):
+    """One of an account's own posts."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, defer_build=True)
+
+    id: str | None = None
+    text: str = ""
+    time: datetime | None = None
+    lang: str | None = None
+
+
+class Account(BaseModel):
+    """One account. Every field may be missing, and fields of your own are kept."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, defer_build=True)
+
+    id: str | None = None
+    platform: str | None = None
+    handle: str | None = None
+    name: str | None = None
+    description: str | None = None
+    location: str | None = None
+    url: str | None = None
+    image: str | bytes | None = None
+    verified: bool | None = None
+    follower_count: int | None = None
+    following_count: int | None = None
+    post_count: int | None = None
+    likes_given: int | None = None
+    text: str | None = None
+    posts: list[Post | str] | None = None
+
+
+class Accounts:
+    """Accounts in order, as columns: lists or polars series, with None for a missing value.
+
+    Account fields go by their plain names. `text` is the newest own post, and `posts` holds a
+    list for each account, newest first. Any other column keeps the name that it came with.
+    """
+
+    def __init__(self, columns: Mapping[str, Column], size: int) -> None:
+        self.columns = dict(columns)
+        self._size = size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def values(self, name: str) -> list[Any]:
+        """A column as Python values; all None if there is no such column."""
+        column = self.columns.get(name)
+        if column is None:
+            return [None] * self._size
+        return column if isinstance(column, list) else column.to_list()
+
+    def texts(self, name: str) -> list[str]:
+        """A column as text, in which a missing value is empty."""
+        return [v if type(v) is str else _as_text(v) for v in self.values(name)]
+
+    def numbers(self, name: str) -> NDArray[np.float32]:
+        """A column as numbers, in which a missing value is NaN."""
+        column = self.columns.get(name)
+        if column is not None and not isinstance(column, list) and column.dtype.is_numeric():
+            return column.to_numpy().astype(np.float32)
+        values = self.values(name)
+        if not _NUMERIC.issuperset(map(type, values)):
+            values = [_as_number(name, place, value) for place, value in enumerate(values)]
+        with np.errstate(over="ignore"):
+            return np.array(values, dtype=np.float32)
+
+    def take(self, rows: Sequence[int] | NDArray[np.intp]) -> Accounts:
+        """The accounts at these positions."""
+        picked = np.asarray(rows, dtype=np.intp).tolist()
+        columns = {
+            name: [column[i] for i in picked] if isinstance(column, list) else column.gather(picked)
+            for name, column in self.columns.items()
+        }
+        return Accounts(columns, len(picked))
+
+    def slice(self, start: int, stop: int) -> Accounts:
+        """The accounts from `start` up to `stop`."""
+        columns = {name: column[start:stop] for name, column in self.columns.items()}
+        return Accounts(columns, min(stop, self._size) - start)
+
+    def without(self, names: Iterable[str]) -> Accounts:
+        """The same accounts with these columns hidden."""
+        hidden = set(names)
+        return Accounts({k: v for k, v in self.columns.items() if k not in hidden}, self._size)
+
+
+def as_accounts(data: Any) -> Accounts:
+    """One account for each item of a list, or each row of a pandas or polars frame."""
+    if isinstance(data, Accounts):
+        return data
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+        raise UserkindError(
+            f"Expected a list of accounts or a frame, not {type(data).__name__}. "
+            "To use a file, pass userkind.read(path)."
+        )
+    if isinstance(data, Mapping | BaseModel):
+        data = [data]
+    if hasattr(data, "get_columns"):
+        return _named({series.name: series for series in data.get_columns()}, len(data))  # type: ignore[arg-type]
+    if hasattr(data, "isna"):
+        frame: Any = data
+        columns = {str(k): v.astype(object).where(v.notna(), None) for k, v in frame.items()}
+        return _named({name: column.tolist() for name, column in columns.items()}, len(frame))
+    records = [item if type(item) is dict else _as_record(item) for item in data]
+    keys = sorted(set().union(*records), key=str)
+    return _named({str(key): [r.get(key) for r in records] for key in keys}, len(records))
+
+
+def _named(columns: dict[str, Column], size: int) -> Accounts:
+    """Add each account field under its plain name, from whichever columns hold it."""
+    given = Accounts(columns, size)
+    rivals: dict[str, list[str]] = {}
+    for (field, _), header in sorted((hit, h) for h in columns if (hit := field_of(h))):
+        rivals.setdefault(field, []).append(header)
+    for field, headers in rivals.items():
+        candidates = [given.columns[header] for header in headers]
+        for place, header in enumerate(headers):
+            if "text" in rivals and header != field and plain(header) in POST_OR_ACCOUNT:
+                pairs = zip(given.values(header), given.values(rivals["text"][0]), strict=True)
+                candidates[place] = [None if text else value for value, text in pairs]
+        columns[field] = candidates[0] if len(candidates) == 1 else _first_present(candidates)
+    if "posts" in columns:
+        _take_posts(columns, given)
+    return Accounts(columns, size)
+
+
+def _take_posts(columns: dict[str, Column], given: Accounts) -> None:
+    """Sort `posts` newest first, and let the newest stand in for an absent `text`."""
+    posts = [_newest_first(value) for value in given.values("posts")]
+    columns["posts"] = posts
+    newest = [own[0].text if own else None for own in posts]
+    columns["text"] = _first_present([columns.get("text", newest), newest])
+
+
+def _newest_first(value: Any) -> list[Post] | None:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return None
+    try:
+        posts = [Post(text=p) if isinstance(p, str) else Post.model_validate(p) for p in value]
+    except ValueError as error:
+        raise UserkindError(f"posts must be a list of texts or of posts: {error}") from None
+    return sorted(posts, key=lambda post: -post.time.timestamp() if post.time else 0)
+
+
+def _first_present(columns: Sequence[Column]) -> list[Any]:
+    rows = zip(*columns, strict=True)
+    return [next((v for v in row if v is not None and v == v and v != ""), None) for row in rows]
+
+
+def _as_record(item: Any) -> Mapping[str, Any]:
+    if isinstance(item, BaseModel | Mapping):
+        return dict(item)
+    raise UserkindError(
+        f"An account is a dict or an Account, not {type(item).__name__}. "
+        'For a handle alone, pass {"handle": ...}.'
+    )
+
+
+def _as_text(value: Any) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+_NUMERIC = frozenset({int, float, bool, type(None)})
+
+
+def _as_number(name: str, place: int, value: Any) -> float | None:
+    try:
+        if isinstance(value, str):
+            return parse_count(value)
+        return None if value is None else float(value)
+    except (TypeError, ValueError):
+        raise UserkindError(
+            f'Item {place}: {name} is "{value}", not a number. Fix it, or leave it empty.'
+        ) from None

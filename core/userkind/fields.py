@@ -1,0 +1,73 @@
+"""The account fields, the names that they go by in users' data, and how counts are spelled."""
+
+import re
+from functools import lru_cache
+
+TEXT_FIELDS = ("id", "platform", "handle", "name", "description", "location", "url", "image")
+COUNT_FIELDS = ("follower_count", "following_count", "post_count", "likes_given")
+FIELDS = (*TEXT_FIELDS, "verified", *COUNT_FIELDS, "text", "posts")
+
+# Best name first. Each may also follow "user", "author", "account" or "profile".
+_SPELLINGS = {
+    "id": "id_str did id",
+    "platform": "platform",
+    "handle": "handle screen_name username acct",
+    "name": "display_name full_name name",
+    "description": "description raw_description bio biography about",
+    "location": "location",
+    "url": "website expanded_url link_url url",
+    "image": "image image_url_https image_url avatar avatar_url img_path",
+    "verified": "verified is_verified verified_status",
+    "follower_count": "follower_count followers_count public_metrics_followers_count followers",
+    "following_count": "following_count friends_count follows_count public_metrics_following_count "
+    "following friends follows",
+    "post_count": "post_count posts_count statuses_count tweet_count tweets_count "
+    "public_metrics_tweet_count statuses tweets",
+    "likes_given": "likes_given favourites_count favorites_count fav_number likes",
+    "text": "full_text text tweet_text tweet post content",
+    "posts": "posts",
+}
+_OWNERS = ("user", "author", "account", "profile", "")
+
+# Beside a post's text, these describe the post and not its author.
+POST_OR_ACCOUNT = frozenset({"url", "expandedurl", "linkurl", "likes", "image", "imageurl"})
+
+_SUFFIXES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9}
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.' \u00a0\u202f])\d{3})(?:\1\d{3})*(?:[.,]0{1,2})?")
+_PLAIN = re.compile(r"(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?) ?([kmb]?)")
+NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-"})
+
+
+def plain(header: str) -> str:
+    """A column name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", header.casefold())
+
+
+def _ranked_spellings() -> dict[str, tuple[str, int]]:
+    table: dict[str, tuple[str, int]] = {"username": ("handle", 0)}  # not the user's name
+    for field, spellings in _SPELLINGS.items():
+        for owner in _OWNERS:
+            for spelling in spellings.split():
+                table.setdefault(plain(owner + spelling), (field, len(table)))
+    return table
+
+
+_RANKED = _ranked_spellings()
+
+
+@lru_cache(maxsize=4096)
+def field_of(header: str) -> tuple[str, int] | None:
+    """The account field that a column holds, and the column's rank among its rivals (0 is best)."""
+    return _RANKED.get(plain(header))
+
+
+def parse_count(text: str) -> float | None:
+    """Read `1234`, `1,234`, `135.0` or `1.2K`. None is an empty cell; ValueError, not a count."""
+    text = text.strip().casefold()
+    if text in NO_VALUE:
+        return None
+    if grouped := _GROUPED.fullmatch(text):
+        return float(re.sub(r"[.,]0{1,2}$", "", text).replace(grouped[1], ""))
+    if number := _PLAIN.fullmatch(text):
+        return float(number[1].replace(",", ".")) * _SUFFIXES[number[2]]
+    raise ValueError(text)

@@ -1,0 +1,53 @@
+"""Writing results whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from userkind.errors import UserkindError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_output(target: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any work is done, an output that is one of the inputs or holds one."""
+    resolved = Path(target).resolve()
+    for source in map(Path, inputs):
+        if not (resolved.exists() and source.exists()):
+            continue
+        if resolved.samefile(source) or resolved in source.resolve().parents:
+            raise UserkindError(f"Writing {target} would replace {source}. Choose another name.")
+
+
+@contextmanager
+def written_whole(target: PathLike) -> Iterator[Path]:
+    """Give a path beside `target` to write a file or a folder at, and move it in on success."""
+    final = Path(target).resolve()
+    final.parent.mkdir(parents=True, exist_ok=True)
+    draft = final.with_name(f".{secrets.token_hex(4)}.{final.name}")
+    try:
+        yield draft
+        if final.exists():
+            shutil.copymode(final, draft)
+        if draft.is_dir() and final.is_dir():
+            _swap_folders(draft, final)
+        else:
+            draft.replace(final)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def _swap_folders(draft: Path, final: Path) -> None:
+    # No system renames a folder over a full one, so the old one steps aside first.
+    old = final.rename(draft.with_name(f"{draft.name}.old"))
+    try:
+        draft.rename(final)
+    except BaseException:
+        old.rename(final)
+        raise
+    shutil.rmtree(old)
