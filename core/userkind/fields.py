@@ -3,7 +3,10 @@
 import re
 from functools import lru_cache
 
-TEXT_FIELDS = ("id", "platform", "handle", "name", "description", "location", "url", "image")
+TEXT_FIELDS = (
+    *("id", "platform", "handle", "name", "description"),
+    *("location", "url", "image", "pronouns"),
+)
 COUNT_FIELDS = ("follower_count", "following_count", "post_count", "likes_given")
 FIELDS = (*TEXT_FIELDS, "verified", *COUNT_FIELDS, "text", "posts")
 
@@ -11,26 +14,35 @@ FIELDS = (*TEXT_FIELDS, "verified", *COUNT_FIELDS, "text", "posts")
 _SPELLINGS = {
     "id": "id_str did id",
     "platform": "platform",
-    "handle": "handle screen_name username acct",
+    "handle": "handle screen_name acct twitter_handle username",
     "name": "display_name full_name name",
-    "description": "description raw_description bio biography about",
+    "description": "raw_description description bio biography about note",
     "location": "location",
     "url": "website expanded_url link_url url",
-    "image": "image image_url_https image_url avatar avatar_url img_path",
+    "image": "image image_url_https image_url avatar avatar_url picture img_path",
+    "pronouns": "pronouns",
     "verified": "verified is_verified verified_status",
     "follower_count": "follower_count followers_count public_metrics_followers_count followers",
     "following_count": "following_count friends_count follows_count public_metrics_following_count "
     "following friends follows",
     "post_count": "post_count posts_count statuses_count tweet_count tweets_count "
     "public_metrics_tweet_count statuses tweets",
-    "likes_given": "likes_given favourites_count favorites_count fav_number likes",
-    "text": "full_text text tweet_text tweet post content",
+    "likes_given": "likes_given favourites_count favorites_count fav_number "
+    "public_metrics_like_count favourites favorites likes",
+    "text": "extended_tweet_full_text note_tweet_text full_text original_text raw_content text "
+    "record_text tweet_text post_text tweet post content body message",
     "posts": "posts",
 }
 _OWNERS = ("user", "author", "account", "profile", "")
+# A bare "note" is a researcher's own remark, and "user_name" is not the user's display name.
+_EXCEPTIONS = {"note": None, "username": ("handle", 10_000)}
+_BARE_HANDLES = ("from_user", "user", "author", "account")
 
 # Beside a post's text, these describe the post and not its author.
-POST_OR_ACCOUNT = frozenset({"url", "expandedurl", "linkurl", "likes", "image", "imageurl"})
+POST_OR_ACCOUNT = frozenset(
+    {"url", "expandedurl", "linkurl", "image", "imageurl", "picture"}
+    | {"likes", "favorites", "favourites", "publicmetricslikecount"}
+)
 
 _SUFFIXES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.' \u00a0\u202f])\d{3})(?:\1\d{3})*(?:[.,]0{1,2})?")
@@ -43,13 +55,13 @@ def plain(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
-def _ranked_spellings() -> dict[str, tuple[str, int]]:
-    table: dict[str, tuple[str, int]] = {"username": ("handle", 0)}  # not the user's name
+def _ranked_spellings() -> dict[str, tuple[str, int] | None]:
+    table = dict(_EXCEPTIONS)
     for field, spellings in _SPELLINGS.items():
-        for owner in _OWNERS:
+        for owner in ("",) if field in ("text", "posts") else _OWNERS:
             for spelling in spellings.split():
                 table.setdefault(plain(owner + spelling), (field, len(table)))
-    return table
+    return table | {plain(name): ("handle", 10_001 + n) for n, name in enumerate(_BARE_HANDLES)}
 
 
 _RANKED = _ranked_spellings()

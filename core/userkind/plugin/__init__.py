@@ -2,6 +2,6 @@
 
 from userkind.errors import UserkindError
 from userkind.plugin.hooks import hookimpl
-from userkind.plugin.reader import Reader
+from userkind.plugin.reader import Activity, Profile, Reader, html_to_text
 
-__all__ = ["Reader", "UserkindError", "hookimpl"]
+__all__ = ["Activity", "Profile", "Reader", "UserkindError", "hookimpl", "html_to_text"]

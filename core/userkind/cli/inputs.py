@@ -1,0 +1,95 @@
+"""The arguments with which every command chooses its input."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from userkind.readers import Dataset
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The files to read, and the arguments of `userkind.read` to read them with."""
+
+    files: tuple[str, ...]
+    options: dict[str, Any]
+
+    @property
+    def paths(self) -> list[str]:
+        """Every file that is read, which no output may replace."""
+        named = [*self.files, *filter(None, [self.options["labels"]])]
+        return ["/dev/stdin" if path == "-" else path for path in named]
+
+    def read(self, max_posts: int = 1) -> Dataset:
+        from userkind.readers import read
+
+        return read(self.files, max_posts=max_posts, **self.options)
+
+
+def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    for pair in given:
+        if "=" not in pair:
+            raise click.BadParameter(f'"{pair}" is not FIELD=HEADER, as in handle=account.')
+    return dict(pair.split("=", 1) for pair in given)
+
+
+_OPTIONS = {
+    "columns": click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="FIELD=HEADER",
+        callback=_columns,
+        help="The column that holds a field, where its name is not recognised. Repeatable.",
+    ),
+    "rows": click.option(
+        "--rows",
+        type=click.Choice(["posts", "accounts"], case_sensitive=False),
+        help="What each row of a table is. By default, told from its columns.",
+    ),
+    "labels": click.option(
+        "--labels", metavar="FILE", help="A table to join to the accounts by id or handle."
+    ),
+    "hashtags": click.option(
+        "--hashtag",
+        "hashtags",
+        multiple=True,
+        metavar="TAG",
+        help="Only posts with this hashtag. Repeat it for any of several.",
+    ),
+    "since": click.option("--since", metavar="DATE", help="Only posts from this day on (UTC)."),
+    "until": click.option("--until", metavar="DATE", help="Only posts up to this day's end (UTC)."),
+    "langs": click.option(
+        "--lang",
+        "langs",
+        multiple=True,
+        metavar="CODE",
+        help="Only posts in this language, such as en. Repeatable.",
+    ),
+    "strict": click.option(
+        "--strict", is_flag=True, help="Stop at a broken record instead of skipping it."
+    ),
+}
+
+
+def input_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add FILE... and the options for reading, and pass them to `command` as `inputs`."""
+
+    @functools.wraps(command)
+    def with_inputs(files: tuple[str, ...], **arguments: Any) -> None:
+        if not files and sys.stdin.isatty():
+            raise click.UsageError("Name a file to read, or pipe one in.")
+        options = {name: arguments.pop(name) for name in _OPTIONS}
+        command(inputs=Inputs(files or ("-",), options), **arguments)
+
+    decorated: Callable[..., None] = with_inputs
+    for option in reversed(_OPTIONS.values()):
+        decorated = option(decorated)
+    return click.argument("files", nargs=-1, metavar="FILE...")(decorated)

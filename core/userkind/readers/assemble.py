@@ -1,0 +1,103 @@
+"""From records to one row for each account, and one for each post or repost."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
+from userkind.readers.identity import post_key, with_accounts
+from userkind.readers.narrowing import Narrowing
+from userkind.readers.records import KEPT, LISTS, RECEIVED, is_kind
+
+_POST = ("time", "lang", "words", "reply_to", "quote_of", "repost_of", *LISTS)
+
+
+@dataclass
+class Assembly:
+    """The accounts in order, and what they did.
+
+    `activity` has a row for each post, repost and reposted original. Its `account` is a position
+    in `accounts`, or null for an original whose author is not among them.
+    """
+
+    accounts: pl.DataFrame
+    activity: pl.DataFrame
+
+
+def assemble(records: pl.DataFrame, narrowing: Narrowing) -> Assembly:
+    """Join the records of every file, which are in the order that they were read."""
+    records = with_accounts(records.with_row_index("order")).with_columns(
+        post=post_key(),
+        chosen=narrowing.chosen(records),
+        seen=pl.coalesce("collected", "time"),
+    )
+    if (records["kind"] == "deletion").any():
+        records = records.filter(~is_kind("deletion").any().over("account", "post"))
+    members = records.filter(pl.col("chosen") & is_kind("post", "repost", "profile"))
+    places = members.select("account").unique(maintain_order=True).with_row_index("place")
+    activity = _activity(records)
+    accounts = places.join(_profiles(records), on="account", maintain_order="left").join(
+        _latest(activity, records), on="account", how="left", maintain_order="left"
+    )
+    activity = activity.join(places, on="account", how="left", maintain_order="left")
+    return Assembly(
+        accounts.drop("account", "place"),
+        activity.drop("account").rename({"place": "account", "words": "text"}),
+    )
+
+
+def _profiles(records: pl.DataFrame) -> pl.DataFrame:
+    """Each field from the newest record that tells it."""
+    fields = [*TEXT_FIELDS, "verified", *COUNT_FIELDS]
+    fields += [name for name in records.columns if name.startswith(KEPT)]
+    # A listed profile is no older than the posts beside it, unless its file says so.
+    listed = is_kind("profile") & pl.col("seen").is_null()
+    told = records.select(
+        "account", "seen", *map(pl.selectors.by_name, fields), listed.alias("listed")
+    )
+    if told["account"].n_unique() < len(told):
+        oldest_first = told.sort("listed", "seen", maintain_order=True).drop("listed", "seen")
+        told = oldest_first.group_by("account").agg(pl.all().last(ignore_nulls=True))
+    return told.drop("listed", "seen", strict=False).with_columns(
+        pl.col(TEXT_FIELDS).replace("", None)
+    )
+
+
+def _activity(records: pl.DataFrame) -> pl.DataFrame:
+    """Each post once, newest first, with the counts of its latest snapshot."""
+    rows = records.filter(is_kind("post", "repost", "original", "context")).select(
+        *("account", "post", "kind", "chosen", "order", "seen", "post_id", *_POST),
+        *(pl.when(~is_kind("repost")).then(name) for name in RECEIVED),
+    )
+    if rows.n_unique(["account", "post"]) < len(rows):
+        # A post that the file holds stays a post when a repost of it is there too.
+        role = pl.col("kind").filter(pl.col("chosen") & ~is_kind("context"))
+        rows = (
+            rows.sort("seen", *RECEIVED, maintain_order=True)
+            .group_by("account", "post")
+            .agg(
+                pl.col("post_id", *_POST, *RECEIVED).last(ignore_nulls=True),
+                pl.col("order").min(),
+                chosen=role.len() > 0,
+                kind=pl.coalesce(role.filter(role != "original").first(), pl.lit("original")),
+            )
+        )
+    rows = rows.filter(pl.col("chosen") & ~is_kind("context"))
+    newest_first = rows.sort("time", "order", descending=[True, False], nulls_last=True)
+    return newest_first.select("account", "kind", pl.col("post_id").alias("id"), *_POST, *RECEIVED)
+
+
+def _latest(activity: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """Each account's newest own words, and the language that it mostly writes in."""
+    columns = ("account", "words", "lang")
+    in_profiles = records.filter(is_kind("profile")).sort("seen", maintain_order=True).reverse()
+    own = pl.concat([activity.filter(is_kind("post")).select(columns), in_profiles.select(columns)])
+    texts = own.drop_nulls("words").unique("account", keep="first").select("account", text="words")
+    langs = (
+        own.drop_nulls("lang")
+        .group_by("account", "lang", maintain_order=True)
+        .len()
+        .sort("len", descending=True, maintain_order=True)
+        .unique("account", keep="first")
+    )
+    return texts.join(langs.drop("len"), on="account", how="full", coalesce=True)

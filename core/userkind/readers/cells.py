@@ -1,0 +1,79 @@
+"""Cells as people and their tools write them, as the values that they mean."""
+
+import polars as pl
+
+from userkind.fields import NO_VALUE, parse_count
+from userkind.plugin import html_to_text
+
+RUINED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d+$"  # a spreadsheet's 6.5873E+17
+MAX_COUNT = 10**12
+
+_PROFILE_ADDRESS = (
+    r"^(?:https?://)?(?:\w+\.)?(?:twitter\.com|x\.com|bsky\.app/profile)/@?([^/?#]+).*"
+)
+_FEDIVERSE_ADDRESS = r"^https?://([^/]+)/(?:@|users/)([^/?#@]+)/?$"
+_TRUE = ("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero")
+_FALSE = ("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso")
+
+
+def trimmed(cell: pl.Expr) -> pl.Expr:
+    """Without the space around it, or the mark that keeps a spreadsheet from running it."""
+    bare = cell.str.strip_chars().str.replace(r"^'('*[=+\-@\t\r])", "$1")
+    return pl.when(bare != "").then(bare)
+
+
+def value(cell: pl.Expr) -> pl.Expr:
+    """Null where the cell is a tool's word for nothing. Not for handles: `NA` may be one."""
+    is_short = cell.str.len_bytes() <= max(map(len, NO_VALUE))
+    word = pl.when(is_short).then(cell).str.to_lowercase()
+    return pl.when(word.is_in(list(NO_VALUE))).then(None).otherwise(cell)
+
+
+def identifier(cell: pl.Expr) -> pl.Expr:
+    """An id with all its digits, or null if it has lost some."""
+    bare = value(cell).str.replace(r"""^(?:'(\d+)|="(\d+)"|(\d{1,15})\.0)$""", "$1$2$3")
+    return pl.when(~bare.str.contains(RUINED_ID) & ~bare.str.contains(r"^\d+\.0$")).then(bare)
+
+
+def handle(cell: pl.Expr) -> pl.Expr:
+    """The handle in `@handle` or in the address of a profile."""
+    bare = cell.str.replace(_PROFILE_ADDRESS, "$1").str.replace(_FEDIVERSE_ADDRESS, "$2@$1")
+    return bare.str.strip_prefix("@").replace("", None)
+
+
+def flag(cell: pl.Expr) -> pl.Expr:
+    word = cell.str.to_lowercase()
+    return pl.when(word.is_in(_TRUE)).then(True).when(word.is_in(_FALSE)).then(False)
+
+
+def words(cell: pl.Expr) -> pl.Expr:
+    """A list in any of its spellings (`a b`, `a|b`, `['a', 'b']`) as words with spaces between."""
+    listed = pl.when(~cell.str.contains("{", literal=True)).then(value(cell))
+    return listed.str.extract_all(r"""[^\s,;|#\[\]'"]+""").list.join(" ")
+
+
+def prose(column: pl.Series) -> pl.Series:
+    """Text in which Mastodon's HTML has become words."""
+    marked_up = column.filter(column.str.contains(r"^<p[ >]")).unique()
+    if marked_up.is_empty():
+        return column
+    return column.replace(marked_up, [html_to_text(cell) for cell in marked_up])
+
+
+def counts(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """A column's counts, and which of its cells are filled with something else."""
+    numbers = column.str.strip_suffix(".0").cast(pl.Int64, strict=False)
+    odd = column.filter(~numbers.is_between(0, MAX_COUNT).fill_null(False)).drop_nulls().unique()
+    if odd.is_empty():
+        return numbers, pl.repeat(False, len(column), eager=True)
+    meanings: dict[str, int | None] = {}
+    for cell in odd:
+        try:
+            number = None if cell == "-1" else parse_count(cell)  # some tools' "not known"
+        except ValueError:
+            continue
+        if number is None or number <= MAX_COUNT:
+            meanings[cell] = None if number is None else round(number)
+    is_odd = column.is_in(odd.to_list()).fill_null(False)
+    spelled = column.replace_strict(meanings, default=None, return_dtype=pl.Int64)
+    return spelled.zip_with(is_odd, numbers), is_odd & ~column.is_in(list(meanings))

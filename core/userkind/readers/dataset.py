@@ -1,0 +1,176 @@
+"""`read`: any mix of files as one set of accounts."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, get_args
+
+import polars as pl
+
+from userkind.accounts import Accounts, Post
+from userkind.errors import UserkindError, listing
+from userkind.fields import plain
+from userkind.files import PathLike
+from userkind.readers.assemble import assemble
+from userkind.readers.labels import with_labels
+from userkind.readers.layout import TABLE_FIELDS, Rows
+from userkind.readers.narrowing import Narrowing, When
+from userkind.readers.one_file import read_file
+from userkind.readers.records import KEPT, LISTS, RECEIVED, is_kind
+from userkind.readers.summary import FileSummary
+
+
+class Dataset(Accounts):
+    """The accounts of some files, in order of first appearance, and what they did there.
+
+    `activity` has a row for each post, repost and reposted original, newest first. Its `account`
+    is a position among the accounts, or null for an author who was only reposted. `langs` holds
+    the language that each account mostly writes in, and `files` tells how each file was read.
+    """
+
+    def __init__(
+        self,
+        accounts: pl.DataFrame,
+        activity: pl.DataFrame,
+        files: list[FileSummary],
+        paths: list[PathLike],
+    ) -> None:
+        columns = accounts.drop("lang").get_columns()
+        super().__init__({c.name.removeprefix(KEPT): c for c in columns}, len(accounts))
+        self.langs = accounts["lang"]
+        self.activity = activity
+        self.files = files
+        self.paths = paths
+
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self):,} accounts from {listing(f.path for f in self.files)}>"
+
+    def counts(self) -> pl.DataFrame:
+        """Each account's posts and reposts, and the reposts and likes that its posts received.
+
+        A count is null where the input does not tell it, as for a list of profiles.
+        """
+        done = self.activity.group_by("account").agg(
+            posts=is_kind("post").sum(),
+            reposts=is_kind("repost").sum(),
+            **{name: pl.col(name).sum() for name in RECEIVED},
+        )
+        places = pl.select(account=pl.int_range(len(self), dtype=done["account"].dtype))
+        counts = places.join(done, on="account", how="left", maintain_order="left").drop("account")
+        told = [name for name in RECEIVED if self.activity[name].count()]
+        told += ["posts", "reposts"] if len(self.activity) else []
+        return counts.cast(pl.Int64).with_columns(
+            pl.col(name).fill_null(0) if name in told else pl.lit(None, pl.Int64).alias(name)
+            for name in counts.columns
+        )
+
+    def totals(self) -> dict[str, int | None]:
+        """The number of accounts, and the sums of `counts`."""
+        sums = {c.name: int(c.sum()) if c.count() else None for c in self.counts()}
+        return {"accounts": len(self), **sums}
+
+    def to_polars(self) -> pl.DataFrame:
+        """The accounts as a frame, without their lists of posts."""
+        return pl.DataFrame({name: c for name, c in self.columns.items() if name != "posts"})
+
+
+def read(
+    *paths: PathLike | Iterable[PathLike],
+    columns: Mapping[str, str] | None = None,
+    rows: Rows | None = None,
+    labels: PathLike | None = None,
+    hashtags: Iterable[str] = (),
+    since: When = None,
+    until: When = None,
+    langs: Iterable[str] = (),
+    strict: bool = False,
+    max_posts: int = 1,
+) -> Dataset:
+    """Read files of any supported format, or standard input for `-`, as one set of accounts.
+
+    `columns` gives the header of each field whose column is not recognised, and `rows` says
+    whether a table lists posts or accounts. `labels` is a table whose columns are joined to the
+    accounts. `hashtags`, `since`, `until` (inclusive, UTC) and `langs` narrow the posts. A broken
+    record is skipped with a warning, unless `strict`. With `max_posts` above 1, each account has
+    that many of its own `posts` at most, newest first.
+    """
+    files = _listed(paths)
+    chosen = _chosen_columns(columns or {})
+    if rows not in (None, *get_args(Rows)):
+        raise UserkindError(f'rows is "{rows}". Give "posts" or "accounts".')
+    narrowing = Narrowing.of(hashtags, langs, since, until)
+    frames, summaries, numbered = [], [], 0
+    for path in files:
+        records, summary = read_file(
+            path, columns=chosen, rows=rows, strict=strict, needs_dates=narrowing.needs_dates
+        )
+        frames.append(records.with_columns(pl.col("record") + numbered))
+        numbered += records.select(pl.col("record").max()).item() or 0
+        summaries.append(summary)
+    everything = pl.concat(frames, how="diagonal_relaxed")
+    assembly = assemble(everything, narrowing)
+    accounts = assembly.accounts
+    if accounts.is_empty():
+        narrowed = narrowing != Narrowing.of((), (), None, None)
+        raise UserkindError(
+            f"No account in {listing(summary.path for summary in summaries)} "
+            + (
+                "passes --hashtag, --since, --until and --lang."
+                if narrowed
+                else "posts or is listed."
+            )
+        )
+    if labels is not None:
+        records, summary = read_file(labels, columns=chosen, rows="accounts", strict=strict)
+        accounts = with_labels(accounts, records, summary)
+        files, summaries = [*files, labels], [*summaries, summary]
+    _check_found(chosen, summaries)
+    dataset = Dataset(accounts, assembly.activity, summaries, files)
+    if max_posts > 1:
+        dataset.columns["posts"] = _posts(dataset, max_posts)
+    return dataset
+
+
+def _listed(paths: Iterable[Any]) -> list[PathLike]:
+    files = [path for item in paths for path in (item if _is_list(item) else [item])]
+    if not files or not all(isinstance(path, str | os.PathLike) for path in files):
+        raise UserkindError('Name one or more files to read, or "-" for standard input.')
+    # A file that is named twice would count its posts twice, if they have no ids.
+    return list({os.path.realpath(path): path for path in files}.values())
+
+
+def _is_list(item: object) -> bool:
+    return isinstance(item, Iterable) and not isinstance(item, str | bytes)
+
+
+def _chosen_columns(columns: Mapping[str, str]) -> dict[str, str]:
+    fields = {plain(field): field for field in TABLE_FIELDS}
+    if unknown := [field for field in columns if plain(field) not in fields]:
+        raise UserkindError(
+            f'There is no field "{unknown[0]}". --column takes FIELD=HEADER, where FIELD is one '
+            f"of: {listing(TABLE_FIELDS)}."
+        )
+    return {fields[plain(field)]: header for field, header in columns.items()}
+
+
+def _check_found(chosen: Mapping[str, str], summaries: list[FileSummary]) -> None:
+    found = [h for s in summaries for headers in (*s.columns.values(), s.ignored) for h in headers]
+    for field, header in chosen.items():
+        if plain(header) not in map(plain, found):
+            raise UserkindError(
+                f'No table has the column "{header}" that --column gives for {field}. '
+                f"The columns are: {listing(dict.fromkeys(found))}."
+            )
+
+
+def _posts(dataset: Dataset, limit: int) -> list[list[Post] | None]:
+    own = dataset.activity.filter(is_kind("post"), pl.col("text").is_not_null())
+    newest = own.filter(pl.int_range(pl.len()).over("account") < limit).with_columns(
+        pl.col(LISTS).fill_null("").str.extract_all(r"\S+")
+    )
+    posts: list[list[Post]] = [[] for _ in range(len(dataset))]
+    for row in newest.drop("kind", "repost_of").iter_rows(named=True):
+        posts[row.pop("account")].append(Post(**row))
+    return [
+        written or ([Post(text=text)] if text else None)
+        for written, text in zip(posts, dataset.values("text"), strict=True)
+    ]

@@ -1,0 +1,93 @@
+"""Dates in the spellings of platforms, collectors and spreadsheets, as UTC."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+import polars as pl
+
+MOMENT = pl.Datetime("us", "UTC")
+
+_TIMES = ("T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M:%S%.f", "T%H:%M:%S%.f", "", " %H:%M")
+_FORMATS = (
+    *(f"%Y-%m-%d{time}" for time in _TIMES),
+    "%a %b %d %H:%M:%S %z %Y",
+    "%Y-%m-%d %I:%M:%S %p",
+    "%Y-%m-%d %I:%M %p",
+)
+_YEAR_LAST = r"^(?<a>\d\d?)(?<mark>[/.-])(?<b>\d\d?)[/.-](?<year>\d{4}|\d\d)(?<rest>(?:[ ,T].*)?)$"
+_EXCEL_EPOCH = 25_569  # days from its day 0 to 1970
+
+
+@dataclass
+class Dates:
+    """A column of dates. `doubt` is a row that reads two ways, where no other row settles it."""
+
+    moments: pl.Series
+    doubt: int | None
+
+
+def parse_dates(column: pl.Series) -> Dates:
+    """Read each cell that can be read. A time with no zone is taken to be in UTC."""
+    moments = pl.repeat(None, len(column), dtype=MOMENT, eager=True).alias(column.name)
+    if column.null_count() == len(column):
+        return Dates(moments, None)
+    text, doubt = _year_first(column)
+    formatted = [partial(_formatted, spelling=spelling) for spelling in _FORMATS]
+    ways: list[Callable[[pl.Series], pl.Series]] = [_from_number, *formatted, _from_words]
+    for read in ways:
+        if text.null_count() == len(text):
+            break
+        found = read(text)
+        moments = moments.fill_null(found)
+        text = text.set(found.is_not_null(), None)
+    return Dates(moments, doubt)
+
+
+def _formatted(text: pl.Series, spelling: str) -> pl.Series:
+    return text.str.to_datetime(spelling, time_unit="us", time_zone="UTC", strict=False)
+
+
+def _year_first(column: pl.Series) -> tuple[pl.Series, int | None]:
+    """Turn 31/01/2024 and 1/31/24 round, in the order that the column as a whole shows."""
+    if not column.str.contains(r"^\d\d?[/.-]\d").any():
+        return column, None
+    parts = column.str.extract_groups(_YEAR_LAST).struct.unnest()
+    a, b = parts["a"].cast(pl.Int8, strict=False), parts["b"].cast(pl.Int8, strict=False)
+    day_first, month_first = (a > 12).any() or (parts["mark"] == ".").any(), (b > 12).any()
+    doubts = ((a != b) & (day_first == month_first)).arg_true()
+    month, day = ("b", "a") if day_first and not month_first else ("a", "b")
+    year = pl.col("year").str.replace(r"^(\d\d)$", "20$1")
+    turned = parts.select(pl.format("{}-{}-{}{}", year, month, day, "rest")).to_series()
+    return turned.fill_null(column), doubts[0] if len(doubts) else None
+
+
+def _from_number(text: pl.Series) -> pl.Series:
+    """A spreadsheet's day number, or a count since 1970 in whichever unit gives this era."""
+    number = pl.lit(text.cast(pl.Float64, strict=False))
+    micros = pl.when(number.is_between(3e4, 8e4)).then((number - _EXCEL_EPOCH) * 86_400e6)
+    for per_second in (1, 1e3, 1e6, 1e9):
+        in_era = number.is_between(1e8 * per_second, 1e10 * per_second)
+        micros = micros.when(in_era).then(number * (1e6 / per_second))  # type: ignore[assignment]
+    return pl.select(micros.round().cast(pl.Int64, strict=False).cast(MOMENT)).to_series()
+
+
+def _from_words(text: pl.Series) -> pl.Series:
+    meanings = {cell: _spelled_out(cell) for cell in text.drop_nulls().unique()}
+    return text.replace_strict(meanings, default=None, return_dtype=MOMENT)
+
+
+def _spelled_out(cell: str) -> datetime | None:
+    from dateutil import parser
+
+    # Parts that the cell lacks come from the default, and a cell without a year is no date.
+    default = datetime(1000, 1, 1)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            moment = parser.parse(cell[:100].replace("·", " "), default=default)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.year > 1900 else None

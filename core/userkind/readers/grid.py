@@ -1,0 +1,59 @@
+"""A table as cells of text, and finding its header among title rows."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from userkind.fields import field_of, plain
+
+LINE = "\0line"  # no header can be this
+HEADER_WITHIN = 50  # rows from the top
+
+
+@dataclass
+class Grid:
+    """A table's cells, all as text, and the line on which each row starts."""
+
+    cells: pl.DataFrame
+    lines: pl.Series
+
+
+def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> tuple[int, int]:
+    """How many known column names the likeliest header has, and which of `rows` it is.
+
+    `named` are the headers that the user gave fields to.
+    """
+    wanted = set(map(plain, named))
+
+    def score(place: int) -> tuple[int, int]:
+        names = {plain(cell) for cell in rows[place] if len(cell) < 200} - {""}
+        known = sum(1 for name in names if name in wanted or field_of(name))
+        # With one known name, a title such as "Posts" must lose to a wider header.
+        return known, len(names) if known else 0
+
+    place = max(range(len(rows)), key=score, default=0)
+    if rows and score(place)[0]:
+        return score(place)[0], place
+    return 0, next((n for n, row in enumerate(rows) if any(row)), 0)
+
+
+def grid_of(header: Sequence[str], rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Grid:
+    """Rows as wide as their header, as a grid."""
+    columns = zip(*rows, strict=True) if rows else [()] * len(header)
+    series = [pl.Series(n, c, pl.String) for n, c in zip(_distinct(header), columns, strict=True)]
+    return Grid(pl.DataFrame(series), pl.Series(lines, dtype=pl.Int64))
+
+
+def _distinct(header: Sequence[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    names = []
+    for place, cell in enumerate(header, 1):
+        name = cell.strip().lstrip("\ufeff") or f"column {place}"
+        while seen[name]:
+            seen[name] += 1
+            name = f"{name} ({seen[name]})"
+        seen[name] += 1
+        names.append(name)
+    return names

@@ -1,0 +1,79 @@
+"""Splits JSON into records: one to a line, in an array, or indented one after another."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from userkind.readers.summary import FileSummary
+
+MAX_DEPTH = 100
+
+_BETWEEN = re.compile(r"[\s,\[\]\x1e\ufeff]*")
+_ONE_LINE_RECORD = re.compile(r'[\[,]?\{.*"\s*:.*\}[\s,\]]*')
+# Text that was cut to length may end in half an emoji, which is no character at all.
+_ESCAPES = re.compile(
+    r"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
+)
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def pieces(lines: Iterator[str], summary: FileSummary) -> Iterable[tuple[int, str]]:
+    """Pieces of text that hold whole records, each with the number of its first line."""
+    start = list(islice(lines, 20))
+    if any(_ONE_LINE_RECORD.fullmatch(line) for line in start):
+        summary.format = "JSON Lines" if len(start) > 1 else "JSON"
+        return enumerate(chain(start, lines), 1)
+    summary.format = "JSON"
+    return [(1, "".join(chain(start, lines)))]
+
+
+def values(line: int, text: str, summary: FileSummary) -> Iterator[tuple[int, Any]]:
+    """Each value in a piece, with its line. Arrays are opened, so one that is cut short is read."""
+    text = _ESCAPES.sub(lambda escape: escape[1] or "\ufffd", text)
+    counted = end = 0
+    while (start := _BETWEEN.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", counted, start)
+        counted = start
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            summary.skip(line, _complaint(error, text))
+            end = _next_record(text, start)
+            continue
+        if isinstance(value, dict):
+            yield line, value
+        else:
+            summary.skip(line, "this is not a JSON object. Each record needs named fields.")
+            end = _next_record(text, start)
+
+
+def _complaint(error: Exception, text: str) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return "the record is nested too deeply, or holds too long a number."
+    if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
+        return "the record is cut short."
+    return f"the record is not valid JSON ({error.msg.removesuffix(' at')})."
+
+
+def _next_record(text: str, start: int) -> int:
+    """After a broken record, the next one that opens at the same indentation."""
+    indent = text[text.rfind("\n", 0, start) + 1 : start]
+    found = text.find(f"\n{'' if indent.strip() else indent}{{", start)
+    return len(text) if found < 0 else found
+
+
+def flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, str | None]:
+    """A record as a table row: nested fields get dotted names, and lists stay JSON."""
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    row: dict[str, str | None] = {}
+    for key, value in record.items():
+        if value is None or type(value) is str:
+            row[prefix + key] = value
+        elif isinstance(value, dict):
+            row |= flattened(value, f"{prefix}{key}.", depth + 1)
+        else:
+            row[prefix + key] = json.dumps(value) if isinstance(value, list) else str(value)
+    return row

@@ -1,0 +1,76 @@
+"""Joining a file of labels to accounts that are already read."""
+
+import polars as pl
+
+from userkind.errors import UserkindError, listing
+from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
+from userkind.readers.identity import LOWER_HANDLE
+from userkind.readers.records import KEPT, is_kind
+from userkind.readers.summary import FileSummary, counted, log
+
+_KEYS = ("id", "platform", "handle")
+
+
+def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -> pl.DataFrame:
+    """Add the label file's columns to the accounts that it names. It never adds an account."""
+    labels = labels.filter(is_kind("profile"))
+    if all(labels[key].null_count() == len(labels) for key in ("id", "handle")):
+        raise UserkindError(
+            f"{summary.path} has no id or handle column to join its labels by. "
+            f"Its other columns are: {listing(summary.ignored)}."
+        )
+    pairs = _pairs(accounts, labels, summary)
+    # The file's own id and handle columns say nothing new, and may differ in spelling alone.
+    key_columns = {KEPT + h for key in _KEYS for h in summary.columns.get(key, [])}
+    fields = [f for f in (*TEXT_FIELDS, *COUNT_FIELDS) if f in summary.columns and f not in _KEYS]
+    names = [*fields, *(c for c in labels.columns if c.startswith(KEPT) and c not in key_columns)]
+    for name in names:
+        given = pairs.select("place", "line", value=labels[name].gather(pairs["label"]))
+        values = _agreed(given.drop_nulls("value"), name.removeprefix(KEPT), summary)
+        column = accounts.get_column(name, default=None)
+        if column is None:
+            column = labels[name].clear(len(accounts))
+        accounts = accounts.with_columns(column.clone().scatter(values["place"], values["value"]))
+    return accounts
+
+
+def _pairs(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -> pl.DataFrame:
+    """The `place` of the account that each `label` row names."""
+    ours = accounts.select("id", "platform", handle=LOWER_HANDLE).with_row_index("place")
+    theirs = labels.select("line", "id", "platform", handle=LOWER_HANDLE).with_row_index("label")
+    same_platform = (pl.col("platform") == pl.col("platform_right")).fill_null(True)
+    by_id = theirs.join(ours, on="id").filter(same_platform)
+    by_handle = (
+        theirs.join(by_id, on="label", how="anti")
+        .join(ours, on="handle")
+        .filter(same_platform, pl.col("id").is_null() | pl.col("id_right").is_null())
+    )
+    columns = ("label", "line", "id", "place")
+    pairs = pl.concat([by_id.select(columns), by_handle.select(columns)]).sort("label")
+    several_ids = pl.col("id").drop_nulls().n_unique().over("place") > 1
+    clear = pairs.filter(~(pl.col("label").is_duplicated() | several_ids))
+    if clear.is_empty():
+        raise UserkindError(
+            f"No row of {summary.path} names exactly one account of the input. "
+            "Check that both files have the same ids or handles."
+        )
+    log.info("%s: labels for %s", summary.path, counted(clear["place"].n_unique(), "account"))
+    unmatched = theirs.join(pairs, on="label", how="anti", maintain_order="left")
+    _warn(summary, unmatched, "matched no account")
+    ambiguous = pairs.join(clear, on="label", how="anti", maintain_order="left")
+    _warn(summary, ambiguous, "had a handle or id of several accounts, and went unused")
+    return clear
+
+
+def _agreed(given: pl.DataFrame, name: str, summary: FileSummary) -> pl.DataFrame:
+    """One value for each account: none where the rows that name it disagree."""
+    spellings = pl.col("value").cast(pl.String).str.to_lowercase().n_unique().over("place")
+    conflicts = given.filter(spellings > 1)
+    _warn(summary, conflicts, f"disagreed on an account's {name}, which is left empty")
+    return given.filter(spellings == 1).unique("place", keep="first")
+
+
+def _warn(summary: FileSummary, rows: pl.DataFrame, what: str) -> None:
+    if lines := rows["line"].unique(maintain_order=True).to_list():
+        number = rows["label"].n_unique() if "label" in rows else len(rows)
+        summary.warn(f"{counted(number, 'row')} {what} ({summary.unit} {listing(lines, 5)}).")

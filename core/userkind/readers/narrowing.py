@@ -1,0 +1,89 @@
+"""Choosing records by hashtag, date and language."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+import polars as pl
+
+from userkind.errors import UserkindError
+from userkind.readers.dates import parse_dates
+from userkind.readers.records import is_kind
+
+When = str | date | None
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """A post is chosen if it has any of the hashtags and any of the languages, and is in time."""
+
+    hashtags: tuple[str, ...]
+    langs: tuple[str, ...]
+    since: datetime | None
+    until: datetime | None
+
+    @classmethod
+    def of(
+        cls, hashtags: Iterable[str], langs: Iterable[str], since: When, until: When
+    ) -> "Narrowing":
+        first, last = _moment("since", since), _moment("until", until)
+        if first and last and first > last:
+            raise UserkindError(f"--since {since} is after --until {until}. Swap them.")
+        codes = tuple(re.split("[-_]", lang)[0] for lang in _words(langs))
+        return cls(_words(hashtags), codes, first, last)
+
+    @property
+    def needs_dates(self) -> bool:
+        return bool(self.since or self.until)
+
+    def chosen(self, records: pl.DataFrame) -> pl.Expr:
+        """Which rows take part. An original does so when the repost that brought it does."""
+        tests: list[pl.Expr] = []
+        if self.hashtags:
+            _require(records, "--hashtag", "text", "hashtags")
+            tags = "|".join(map(pl.escape_regex, self.hashtags))
+            written = pl.col("text").str.contains(rf"(?i)(?:^|[^\w&/])[#＃](?:{tags})\b")
+            listed = pl.col("hashtags").str.contains(rf"(?i)(?:^| )(?:{tags})(?: |$)")
+            tests.append(written | listed)
+        if self.langs:
+            _require(records, "--lang", "lang")
+            tests.append(pl.col("lang").is_in(self.langs))
+        if self.needs_dates:
+            _require(records, "--since or --until", "time")
+            time = pl.when(~is_kind("original")).then("time")
+            tests += [time >= self.since] if self.since else []
+            tests += [time <= self.until] if self.until else []
+        if not tests:
+            return pl.lit(True)
+        passes = pl.all_horizontal(test.any().over("record") for test in tests)
+        # Beside posts, a listed profile only describes an account that a post brought in.
+        has_posts = is_kind("post", "repost").any()
+        return passes & ~(is_kind("profile") & has_posts)
+
+
+def _words(given: Iterable[str]) -> tuple[str, ...]:
+    text = given if isinstance(given, str) else " ".join(given)
+    return tuple(re.findall(r"[^\s,#＃]+", text.lower()))
+
+
+def _moment(option: str, given: When) -> datetime | None:
+    if given is None:
+        return None
+    text = str(given).strip()
+    dates = parse_dates(pl.Series([text]))
+    moment: datetime | None = dates.moments[0]
+    names_a_day = len(re.findall(r"\d+|[^\W\d]+", text)) >= 3 or re.fullmatch(r"\d{8,}", text)
+    if moment is None or dates.doubt is not None or not names_a_day:
+        raise UserkindError(f'--{option} is "{text}". Write the date as 2024-01-31.')
+    if option == "until" and ":" not in text and not re.fullmatch(r"\d{9,}", text):
+        return moment + timedelta(days=1, microseconds=-1)
+    return moment
+
+
+def _require(records: pl.DataFrame, option: str, *fields: str) -> None:
+    if all(records[field].null_count() == len(records) for field in fields):
+        raise UserkindError(
+            f"{option} needs a {fields[0]} for each post, and the input has none. "
+            f"If a column holds it, add --column {fields[0]}=HEADER."
+        )

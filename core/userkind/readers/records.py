@@ -1,0 +1,91 @@
+"""The one flat frame that every format is read into.
+
+Each row is of a `kind`: one of `Activity`'s, or `original`, the post that a repost passes on.
+A table's own columns follow the record's, with `KEPT` before their names.
+"""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+import polars as pl
+
+from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
+from userkind.plugin import Activity, Profile
+
+KEPT = "+"
+RECEIVED = ("reposts_received", "likes_received")
+LISTS = ("hashtags", "mentions")  # as words with spaces between, which polars builds much faster
+TIMES = ("time", "collected")
+POST_TEXTS = ("post_id", "permalink", "text", "lang", "reply_to", "quote_of", "repost_of", *LISTS)
+
+SCHEMA = pl.Schema(
+    {
+        "line": pl.Int64(),
+        "kind": pl.String(),
+        **dict.fromkeys((*TEXT_FIELDS, *POST_TEXTS), pl.String()),
+        "verified": pl.Boolean(),
+        **dict.fromkeys((*COUNT_FIELDS, *RECEIVED), pl.Int64()),
+        **dict.fromkeys(TIMES, pl.String()),
+    }
+)
+
+_BATCH = 20_000
+_ACTIVITY = ("kind", "text", "lang", "reply_to", "quote_of", *RECEIVED)
+
+
+def is_kind(*kinds: str) -> pl.Expr:
+    return pl.col("kind").is_in(kinds)
+
+
+def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Frames one below the other, with nulls for the record columns that they lack."""
+    return pl.concat([pl.DataFrame(schema=SCHEMA), *frames], how="diagonal_relaxed")
+
+
+class ActivityBatches:
+    """Gathers what readers yield, turning it into columns a batch at a time."""
+
+    def __init__(self) -> None:
+        self._frames: list[pl.DataFrame] = []
+        self._rows: list[tuple[int, str, Activity]] = []
+
+    def add(self, line: int, platform: str, activity: Activity) -> None:
+        self._rows.append((line, platform, activity))
+        if original := activity.original:
+            # The original's counts are as they stood when the repost was made or collected.
+            original.kind = "original"  # type: ignore[assignment]
+            original.collected = activity.collected or activity.time
+            self._rows.append((line, platform, original))
+        if len(self._rows) >= _BATCH:
+            self._flush()
+
+    def frame(self) -> pl.DataFrame:
+        self._flush()
+        return stacked(self._frames)
+
+    def _flush(self) -> None:
+        if self._rows:
+            self._frames.append(_columns(*zip(*self._rows, strict=True)))
+            self._rows = []
+
+
+def _columns(
+    lines: Sequence[int], platforms: Sequence[str], activities: Sequence[Activity]
+) -> pl.DataFrame:
+    def each(name: str, items: Sequence[object] = activities) -> list[object]:
+        return list(map(attrgetter(name), items))
+
+    authors = each("author")
+    columns = {
+        "line": lines,
+        "platform": platforms,
+        "post_id": each("id"),
+        "repost_of": [activity.original and activity.original.id for activity in activities],
+        **{name: each(name, authors) for name in Profile.__struct_fields__},
+        **{name: each(name) for name in _ACTIVITY},
+        **{name: [time and str(time) for time in each(name)] for name in TIMES},
+        **{name: list(map(" ".join, map(attrgetter(name), activities))) for name in LISTS},
+    }
+    return pl.DataFrame(
+        [pl.Series(name, values, SCHEMA[name], strict=False) for name, values in columns.items()]
+    )

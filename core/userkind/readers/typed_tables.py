@@ -1,0 +1,80 @@
+"""Excel and Parquet files, whose typed cells become the text that a CSV file would hold."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from userkind.errors import UserkindError, listing
+from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of
+from userkind.readers.source import Source
+
+# From here up, a spreadsheet has dropped digits. Scientific notation marks such an id as ruined.
+_EXACT_BELOW = 1e15
+
+
+def read_workbook(source: Source, named: Collection[str]) -> Grid:
+    """The sheet with the likeliest header."""
+    from python_calamine import CalamineWorkbook
+
+    with _reading(source, "Excel"):
+        book = CalamineWorkbook.from_filelike(source.whole())
+        sheets = {
+            name: [
+                list(map(_cell_text, row))
+                for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            ]
+            for name in book.sheet_names
+        }
+        headers = {name: find_header(rows[:HEADER_WITHIN], named) for name, rows in sheets.items()}
+        best = max(headers, key=lambda name: headers[name][0])
+    if others := [name for name, (known, _) in headers.items() if known and name != best]:
+        source.summary.warn(
+            f'read the sheet "{best}" only. To read {listing(others)}, save each as its own file.'
+        )
+    rows, first = sheets[best], headers[best][1] + 1
+    return grid_of(rows[first - 1] if rows else [], rows[first:], range(first + 1, len(rows) + 1))
+
+
+def read_parquet(source: Source) -> Grid:
+    """The whole table. Nested fields get dotted names, and lists become JSON."""
+    with _reading(source, "Parquet"):
+        frame = pl.read_parquet(source.whole())
+        while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+            frame = frame.unnest(nested, separator=".")
+        cells = pl.DataFrame([_column_text(c) for c in frame if c.dtype != pl.Binary])
+    return Grid(cells, pl.int_range(1, len(cells) + 1, eager=True))
+
+
+@contextmanager
+def _reading(source: Source, name: str) -> Iterator[None]:
+    source.summary.format, source.summary.unit = name, "row"
+    try:
+        yield
+    except UserkindError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        raise UserkindError(
+            f"{source.summary.path} is not a readable {name} file ({error}). "
+            "Save it again, without a password, or export it as CSV."
+        ) from error
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float | int) and not isinstance(value, bool):
+        if abs(value) >= _EXACT_BELOW:
+            return f"{value:.14e}"
+        return str(int(value)) if float(value).is_integer() else str(value)
+    return str(value)
+
+
+def _column_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested():
+        lists = [v if v is None else json.dumps(v, default=str) for v in column.to_list()]
+        return pl.Series(column.name, lists, pl.String)
+    if column.dtype.is_float():
+        return column.fill_nan(None).map_elements(_cell_text, return_dtype=pl.String)
+    if column.dtype == pl.Duration:
+        return column.dt.to_string()
+    return column.cast(pl.String)
