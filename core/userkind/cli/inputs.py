@@ -93,3 +93,21 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS.values()):
         decorated = option(decorated)
     return click.argument("files", nargs=-1, metavar="FILE...")(decorated)
+
+
+def model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the choice of a model and of its answers, as `folder`, `coarse` and `min_confidence`."""
+    folder = click.option(
+        "--model", "folder", metavar="DIR", help="A trained model to use instead of the default."
+    )
+    coarse = click.option(
+        "--coarse", is_flag=True, help="Give parent classes only: individual for female and male."
+    )
+    min_confidence = click.option(
+        "--min-confidence",
+        type=click.FloatRange(0, 1),
+        default=0.0,
+        metavar="0..1",
+        help="Below this, answer with the parent class, and then with unknown.",
+    )
+    return folder(coarse(min_confidence(command)))

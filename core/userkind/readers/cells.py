@@ -8,7 +8,7 @@ from userkind.plugin import html_to_text
 RUINED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d+$"  # a spreadsheet's 6.5873E+17
 MAX_COUNT = 10**12
 
-_PROFILE_ADDRESS = (
+PROFILE_ADDRESS = (
     r"^(?:https?://)?(?:\w+\.)?(?:twitter\.com|x\.com|bsky\.app/profile)/@?([^/?#]+).*"
 )
 _FEDIVERSE_ADDRESS = r"^https?://([^/]+)/(?:@|users/)([^/?#@]+)/?$"
@@ -37,7 +37,7 @@ def identifier(cell: pl.Expr) -> pl.Expr:
 
 def handle(cell: pl.Expr) -> pl.Expr:
     """The handle in `@handle` or in the address of a profile."""
-    bare = cell.str.replace(_PROFILE_ADDRESS, "$1").str.replace(_FEDIVERSE_ADDRESS, "$2@$1")
+    bare = cell.str.replace(PROFILE_ADDRESS, "$1").str.replace(_FEDIVERSE_ADDRESS, "$2@$1")
     return bare.str.strip_prefix("@").replace("", None)
 
 

@@ -54,7 +54,7 @@ class Dataset(Accounts):
             reposts=is_kind("repost").sum(),
             **{name: pl.col(name).sum() for name in RECEIVED},
         )
-        places = pl.select(account=pl.int_range(len(self), dtype=done["account"].dtype))
+        places = pl.select(account=pl.int_range(len(self), dtype=pl.get_index_type()))
         counts = places.join(done, on="account", how="left", maintain_order="left").drop("account")
         told = [name for name in RECEIVED if self.activity[name].count()]
         told += ["posts", "reposts"] if len(self.activity) else []

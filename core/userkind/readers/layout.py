@@ -113,7 +113,7 @@ def _share(cells: pl.DataFrame, header: str, pattern: str) -> float:
 def _settle_names(
     cells: pl.DataFrame, account: dict[str, list[str]], given: Mapping[str, list[str]]
 ) -> None:
-    """Tell from the cells what `name`, `user_name` and `posts` hold."""
+    """Tell from the cells what `name`, `user_name`, `url` and `posts` hold."""
     found = {**account, **given}
     handles, names = found.get("handle", []), found.get("name", [])
     for header in account.get("handle", []):
@@ -124,6 +124,10 @@ def _settle_names(
     # A list of first names has no spaces either, but nor has it digits or underscores.
     if lone_name and _share(cells, names[0], r"\s") == 0 and _share(cells, names[0], r"[@_\d]"):
         account["handle"] = account.pop("name")
+    for header in account.get("url", []):
+        if _share(cells, header, tidy.PROFILE_ADDRESS) > 0.9 > _share(cells, header, _PERMALINK):
+            account["url"] = [h for h in account["url"] if h != header]
+            account.setdefault("handle", [header])
     for header in account.pop("posts", []):
         field = "post_count" if _share(cells, header, r"^\d") > 0.9 else "posts"
         account.setdefault(field, []).append(header)

@@ -1,0 +1,39 @@
+"""`userkind predict`."""
+
+import click
+
+from userkind.cli.inputs import Inputs, input_options, model_options
+from userkind.files import check_output
+
+
+@click.command("predict")
+@input_options
+@model_options
+@click.option(
+    "--keep", multiple=True, metavar="COL", help="Pass this column or field through. Repeatable."
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, readable=False),
+    help="A .csv, .tsv, .jsonl or .parquet file to write, instead of CSV on stdout.",
+)
+def command(
+    inputs: Inputs,
+    folder: str | None,
+    coarse: bool,
+    min_confidence: float,
+    keep: tuple[str, ...],
+    output: str | None,
+) -> None:
+    """Give the type of each account in FILE..., one row each."""
+    from userkind.inference import load
+    from userkind.inference.output import check_format, write
+
+    if output is not None:
+        check_output(output, inputs.paths)
+        check_format(output)
+    model = load(folder)
+    data = inputs.read(max_posts=model.max_posts)
+    predictions = model.predict(data, coarse=coarse, min_confidence=min_confidence, keep=keep)
+    write(predictions.to_polars(), output)

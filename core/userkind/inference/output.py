@@ -1,0 +1,55 @@
+"""Writing a frame of predictions as CSV, TSV, JSON Lines or Parquet."""
+
+import sys
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from userkind.errors import UserkindError, listing
+from userkind.files import PathLike, written_whole
+
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
+_ROWS_AT_ONCE = 50_000
+
+
+def check_format(path: PathLike) -> str:
+    """The suffix of an output that can be written. Ask before doing the work."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise UserkindError(f"Cannot tell what to write in {path}. End it in {listing(SUFFIXES)}.")
+    return suffix
+
+
+def write(frame: pl.DataFrame, path: PathLike | None = None) -> None:
+    """Write to `path`, whole or not at all, in the format of its suffix; or as CSV to stdout."""
+    if path is None:
+        _write_text(frame, ".csv", sys.stdout.buffer)
+        return
+    suffix = check_format(path)
+    with written_whole(path) as draft, draft.open("wb") as file:
+        if suffix == ".parquet":
+            frame.write_parquet(file)
+        else:
+            _write_text(frame, suffix, file)
+
+
+def _write_text(frame: pl.DataFrame, suffix: str, file: IO[bytes]) -> None:
+    # Python does the writing, so that a closed pipe or a full disk is an ordinary OSError.
+    for start in range(0, len(frame) or 1, _ROWS_AT_ONCE):
+        rows = frame.slice(start, _ROWS_AT_ONCE)
+        if suffix == ".jsonl":
+            text = rows.write_ndjson()
+        else:
+            separator = "\t" if suffix == ".tsv" else ","
+            text = _guarded(rows).write_csv(separator=separator, include_header=start == 0)
+        file.write(text.encode())
+    file.flush()
+
+
+def _guarded(frame: pl.DataFrame) -> pl.DataFrame:
+    """With a ' before each text that a spreadsheet would run. Reading takes it off again."""
+    texts = pl.col(pl.String)
+    is_number = texts.str.contains(r"^[+-]\d+(\.\d+)?$")
+    guarded = texts.str.replace(r"^('*[=+\-@\t\r])", "'$1")
+    return frame.with_columns(pl.when(is_number).then(texts).otherwise(guarded))
