@@ -1,6 +1,7 @@
 """The account fields, the names that they go by in users' data, and how counts are spelled."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 TEXT_FIELDS = (
@@ -45,7 +46,7 @@ POST_OR_ACCOUNT = frozenset(
 )
 
 _SUFFIXES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9}
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.' \u00a0\u202f])\d{3})(?:\1\d{3})*(?:[.,]0{1,2})?")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.'’ ])\d{3})(?:\1\d{3})*(?:[.,]0{1,2})?")
 _PLAIN = re.compile(r"(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?) ?([kmb]?)")
 NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-"})
 
@@ -75,7 +76,7 @@ def field_of(header: str) -> tuple[str, int] | None:
 
 def parse_count(text: str) -> float | None:
     """Read `1234`, `1,234`, `135.0` or `1.2K`. None is an empty cell; ValueError, not a count."""
-    text = text.strip().casefold()
+    text = unicodedata.normalize("NFKC", text).strip().casefold()
     if text in NO_VALUE:
         return None
     if grouped := _GROUPED.fullmatch(text):

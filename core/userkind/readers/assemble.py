@@ -90,7 +90,8 @@ def _activity(records: pl.DataFrame) -> pl.DataFrame:
 def _latest(activity: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
     """Each account's newest own words, and the language that it mostly writes in."""
     columns = ("account", "words", "lang")
-    in_profiles = records.filter(is_kind("profile")).sort("seen", maintain_order=True).reverse()
+    listed = records.select(*columns, "kind", "seen").filter(is_kind("profile"))
+    in_profiles = listed.sort("seen", maintain_order=True).reverse()
     own = pl.concat([activity.filter(is_kind("post")).select(columns), in_profiles.select(columns)])
     texts = own.drop_nulls("words").unique("account", keep="first").select("account", text="words")
     langs = (

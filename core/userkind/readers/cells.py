@@ -12,14 +12,16 @@ PROFILE_ADDRESS = (
     r"^(?:https?://)?(?:\w+\.)?(?:twitter\.com|x\.com|bsky\.app/profile)/@?([^/?#]+).*"
 )
 _FEDIVERSE_ADDRESS = r"^https?://([^/]+)/(?:@|users/)([^/?#@]+)/?$"
-_TRUE = ("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero")
-_FALSE = ("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso")
+_TRUE = ("true", "t", "yes", "y", "1", "wahr", "vrai", "verdadero")
+_FALSE = ("false", "f", "no", "n", "0", "falsch", "faux", "falso")
 
 
-def trimmed(cell: pl.Expr) -> pl.Expr:
-    """Without the space around it, or the mark that keeps a spreadsheet from running it."""
-    bare = cell.str.strip_chars().str.replace(r"^'('*[=+\-@\t\r])", "$1")
-    return pl.when(bare != "").then(bare)
+def trimmed(column: pl.Series) -> pl.Series:
+    """Cells without space around them, or the ' that keeps a spreadsheet from running them."""
+    bare = column.str.strip_chars()
+    if bare.str.starts_with("'").any():
+        bare = bare.str.replace(r"^'('*[=+\-@\t\r])", "$1")
+    return bare.replace("", None)
 
 
 def value(cell: pl.Expr) -> pl.Expr:
@@ -31,8 +33,8 @@ def value(cell: pl.Expr) -> pl.Expr:
 
 def identifier(cell: pl.Expr) -> pl.Expr:
     """An id with all its digits, or null if it has lost some."""
-    bare = value(cell).str.replace(r"""^(?:'(\d+)|="(\d+)"|(\d{1,15})\.0)$""", "$1$2$3")
-    return pl.when(~bare.str.contains(RUINED_ID) & ~bare.str.contains(r"^\d+\.0$")).then(bare)
+    bare = value(cell).str.replace(r"""^(?:'(\d+)|="(\d+)"|(\d{1,15})[.,]0+)$""", "$1$2$3")
+    return pl.when(~bare.str.contains(RUINED_ID) & ~bare.str.contains(r"^\d+[.,]0+$")).then(bare)
 
 
 def handle(cell: pl.Expr) -> pl.Expr:
@@ -42,7 +44,7 @@ def handle(cell: pl.Expr) -> pl.Expr:
 
 
 def flag(cell: pl.Expr) -> pl.Expr:
-    word = cell.str.to_lowercase()
+    word = cell.str.to_lowercase().str.replace(r"[.,]0+$", "")
     return pl.when(word.is_in(_TRUE)).then(True).when(word.is_in(_FALSE)).then(False)
 
 

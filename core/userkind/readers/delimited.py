@@ -14,7 +14,7 @@ from userkind.readers.summary import FileSummary
 
 MAX_CELL = 1 << 24
 _FORMATS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
-_BATCH = 20_000
+_BATCH = 2_000  # small enough to stay in the processor's cache
 
 
 def read_delimited(source: Source, named: Collection[str]) -> Grid:
@@ -29,9 +29,10 @@ def read_delimited(source: Source, named: Collection[str]) -> Grid:
         _, header = next(rows, (0, []))
         grids = [grid_of(header, [], [])]
         while batch := list(islice(rows, _BATCH)):
-            numbers, cells = zip(*batch, strict=True)
-            grids.append(grid_of(header, cells, numbers))
-    return Grid(pl.concat([g.cells for g in grids]), pl.concat([g.lines for g in grids]))
+            numbers, texts = zip(*batch, strict=True)
+            grids.append(grid_of(header, texts, numbers))
+    cells = pl.concat([grid.cells for grid in grids], rechunk=True)
+    return Grid(cells, pl.concat([grid.lines for grid in grids], rechunk=True))
 
 
 def _header_line(top: list[str], named: Collection[str]) -> tuple[str, int]:

@@ -1,5 +1,6 @@
 """A table as cells of text, and finding its header among title rows."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -7,9 +8,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from userkind.fields import field_of, plain
+from userkind.readers.cells import trimmed
+from userkind.readers.summary import FileSummary
 
 LINE = "\0line"  # no header can be this
 HEADER_WITHIN = 50  # rows from the top
+
+_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?(?:\0[\d.,\s]+)+", re.IGNORECASE)
 
 
 @dataclass
@@ -18,6 +23,21 @@ class Grid:
 
     cells: pl.DataFrame
     lines: pl.Series
+
+    def tidied(self, summary: FileSummary) -> "Grid":
+        """With trimmed cells, and without rows that are empty, a header again, or a total."""
+        if not self.cells.width:
+            return self
+        headers = list(enumerate(self.cells.columns))
+        cells = pl.DataFrame([trimmed(column) for column in self.cells])
+        repeats = pl.sum_horizontal(pl.nth(n).eq_missing(header) for n, header in headers)
+        filled = pl.any_horizontal(pl.all().is_not_null())
+        wanted = cells.select(filled & (repeats <= max(1, cells.width // 2))).to_series()
+        cells, lines = cells.filter(wanted), self.lines.filter(wanted)
+        if len(cells) > 2 and _TOTAL.fullmatch("\0".join(filter(None, cells.row(-1)))):
+            summary.warn(f"left out {summary.unit} {lines[-1]}, which is a row of totals.")
+            return Grid(cells[:-1], lines[:-1])
+        return Grid(cells, lines)
 
 
 def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> tuple[int, int]:

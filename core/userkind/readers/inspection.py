@@ -52,9 +52,7 @@ def inspect(*paths: PathLike | Iterable[PathLike], **options: Any) -> Inspection
 
 
 def _about(file: FileSummary) -> list[str]:
-    encoding = f" ({file.encoding})" if file.encoding else ""
-    lines = [file.headline() + encoding]
-    lines.append(f"  {counted(file.records, 'record')} read, {file.skipped:,} skipped")
+    lines = [file.headline(), f"  {counted(file.records, 'record')} read, {file.skipped:,} skipped"]
     lines += [f"    {problem}" for problem in file.problems]
     if file.rows:
         lines.append("  Columns used:")

@@ -1,6 +1,6 @@
 """Hands each JSON record to the reader that knows it. Those that none knows are a table's rows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,9 @@ from userkind.readers.records import ActivityBatches
 from userkind.readers.source import Source
 from userkind.readers.summary import FileSummary
 
-_BATCH = 20_000
+_BATCH = 5_000
+_FLAT = frozenset({str, int, float, bool, type(None)})
+_ENVELOPES = 3  # one inside another
 _ENVELOPE = frozenset({"meta", "errors", "__twarc", "cursor", "search_metadata", "next_cursor"})
 
 
@@ -38,13 +40,17 @@ class _Shortcut:
     decode: Callable[[str], Any] = msgspec.json.Decoder(dict).decode
 
 
+_NO_SHORTCUT = _Shortcut()
+
+
 class _Sorter:
     def __init__(self, summary: FileSummary) -> None:
         self.activity = ActivityBatches()
         self._summary = summary
         self._readers = [reader() for reader in discovery.readers()]
         self._shortcuts: dict[Reader, _Shortcut] = {}
-        self._shortcut = _Shortcut()
+        self._shortcut = _NO_SHORTCUT
+        self._is_table = False
         self._rows: list[dict[str, Any]] = []
         self._frames: list[pl.DataFrame] = []
 
@@ -66,22 +72,25 @@ class _Sorter:
         if not self._frames:
             return None
         cells = pl.concat(self._frames, how="diagonal")
-        if len(cells) >= self._summary.records:
-            return Grid(cells.drop(LINE), cells[LINE])
-        # Among a platform's records, a stray object is a damaged one and not a table.
-        for line in cells[LINE]:
-            self._summary.skip(line, f"this is not a {self._summary.readers[0]} record.")
-        return None
+        if readers := self._summary.readers:
+            # Among a platform's records, an object that has no handle is a damaged one.
+            handles = [c.is_not_null() for c in cells if _field(c.name) == "handle"]
+            named = pl.any_horizontal(False, *handles)
+            for line in cells.filter(~named)[LINE]:
+                self._summary.skip(line, f"this is not a {readers[0]} record.")
+            cells = cells.filter(named)
+        return Grid(cells.drop(LINE), cells[LINE]) if len(cells) else None
 
-    def _take(self, line: int, record: dict[str, Any]) -> None:
-        for reader in self._readers:
+    def _take(self, line: int, record: dict[str, Any], depth: int = 0) -> None:
+        is_row = self._is_table and _FLAT.issuperset(map(type, record.values()))
+        for reader in () if is_row else self._readers:
             if reader.recognises(record):
                 self._read(line, reader, lambda: _shaped(record, reader))  # noqa: B023
                 return
-        self._shortcut = _Shortcut()
-        if (items := _enveloped(record)) is not None:
+        self._shortcut = _NO_SHORTCUT
+        if not is_row and depth < _ENVELOPES and (items := _enveloped(record)) is not None:
             for item in items:
-                self._take(line, item)
+                self._take(line, item, depth + 1)
             return
         try:
             self._rows.append({LINE: line, **json_text.flattened(record)})
@@ -89,6 +98,8 @@ class _Sorter:
             self._summary.skip(line, f"the record is nested over {json_text.MAX_DEPTH} deep.")
         if len(self._rows) >= _BATCH:
             self._flush()
+            # By now it is plain what the file is, and asking each reader takes most of the time.
+            self._is_table = not self._summary.readers
 
     def _read(self, line: int, reader: Reader, record: Callable[[], Any]) -> None:
         try:
@@ -96,9 +107,13 @@ class _Sorter:
         except Exception as error:  # a reader may be anyone's, and one record must not stop it
             self._summary.skip(line, f"this {reader.name} record is broken ({error}).")
             return
+        self._summary.records += not activities
         for activity in activities:
-            self.activity.add(line, reader.platform, activity)
-        self._summary.records += len(activities) or 1
+            if activity.author.id or activity.author.handle or activity.kind == "profile":
+                self.activity.add(line, reader.platform, activity)
+                self._summary.records += 1
+            else:
+                self._summary.skip(line, "the post has no author. Collect it with its author's id.")
         if reader is not self._shortcut.reader:
             self._switch_to(reader)
 
@@ -107,7 +122,7 @@ class _Sorter:
             self._summary.readers.append(reader.name)
             decode = msgspec.json.Decoder(reader.shape, strict=False).decode
             typed = reader.shape is not dict
-            self._shortcuts[reader] = _Shortcut(reader, decode) if typed else _Shortcut()
+            self._shortcuts[reader] = _Shortcut(reader, decode) if typed else _NO_SHORTCUT
         self._shortcut = self._shortcuts[reader]
 
     def _flush(self) -> None:
@@ -123,16 +138,34 @@ def _shaped(record: dict[str, Any], reader: Reader) -> Any:
 
 
 def _enveloped(record: dict[str, Any]) -> Iterable[dict[str, Any]] | None:
-    """The records inside a response such as `{"users": [...], "next_cursor": 0}`."""
-    lists = [v for v in record.values() if type(v) is list and all(type(i) is dict for i in v)]
-    if not lists:
-        return () if record and _ENVELOPE.issuperset(record) else None
-    if any(_names_account(record)):
+    """The records inside a response such as `{"users": [...], "next_cursor": 0}`, if it is one."""
+    payload = {key: value for key, value in record.items() if key not in _ENVELOPE}
+    nested = [value for value in payload.values() if isinstance(value, dict | list)]
+    if len(nested) < len(payload) and any(_names_account(*item) for item in payload.items()):
         return None
-    return () if _ENVELOPE.issuperset(record) else max(lists, key=len)
+    if lists := [v for v in nested if type(v) is list and all(type(i) is dict for i in v)]:
+        return max(lists, key=len)
+    if len(nested) < len(payload) or not record:
+        return None
+    if rows := _by_column(payload):
+        return rows
+    inner = [value for value in nested if isinstance(value, dict)]
+    return inner if len(inner) == len(payload) <= 1 else None
 
 
-def _names_account(record: dict[str, Any]) -> Iterator[bool]:
-    for key, value in record.items():
-        field = field_of(key)
-        yield bool(field and field[0] in ("id", "handle", "text") and not isinstance(value, list))
+def _names_account(key: str, value: Any) -> bool:
+    return _field(key) in ("id", "handle", "name", "text") and not isinstance(value, dict | list)
+
+
+def _field(key: str) -> str | None:
+    found = field_of(key)
+    return found[0] if found else None
+
+
+def _by_column(table: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows of a table that is written column by column, as pandas does by default."""
+    columns = [dict(enumerate(c)) if isinstance(c, list) else c for c in table.values()]
+    numbers = list(columns[0]) if any(map(field_of, table)) else []
+    if not all(str(n).isdigit() for n in numbers) or any(list(c) != numbers for c in columns):
+        return []
+    return [{key: column[n] for key, column in zip(table, columns, strict=True)} for n in numbers]

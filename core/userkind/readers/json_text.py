@@ -54,14 +54,16 @@ def _complaint(error: Exception, text: str) -> str:
         return "the record is nested too deeply, or holds too long a number."
     if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
         return "the record is cut short."
+    if text[: error.pos].rstrip().endswith(",") and text[error.pos] in "]}":
+        return f"the record has a comma before its closing {text[error.pos]}. Delete the comma."
     return f"the record is not valid JSON ({error.msg.removesuffix(' at')})."
 
 
 def _next_record(text: str, start: int) -> int:
     """After a broken record, the next one that opens at the same indentation."""
     indent = text[text.rfind("\n", 0, start) + 1 : start]
-    found = text.find(f"\n{'' if indent.strip() else indent}{{", start)
-    return len(text) if found < 0 else found
+    found = re.compile(rf"\n{'' if indent.strip() else indent}[{{\[]").search(text, start)
+    return found.start() if found else len(text)
 
 
 def flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, str | None]:

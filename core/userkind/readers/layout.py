@@ -53,7 +53,7 @@ _POST_FIELDS = {
 TABLE_FIELDS = (*FIELDS, *_POST_SPELLINGS)
 
 _ONLY_POSTS_HAVE = ("post_id", "permalink", "reposts_received", "is_repost", "repost_of")
-_TELLING = ("id", "handle", "name", "description", "text", "image", "posts")
+TELLING = ("id", "handle", "name", "description", "text", "image", "posts")
 _PROFILE = ("name", "description", "follower_count", "post_count")
 _BARE_IDS = ("idstr", "id")
 _PERMALINK = r"/(status(es)?|posts?|videos?|comments|p|@[^/]+)/\w"
@@ -67,7 +67,7 @@ class Layout:
     headers: dict[str, list[str]]
 
     def is_usable(self) -> bool:
-        return any(field in self.headers for field in _TELLING)
+        return any(field in self.headers for field in TELLING)
 
 
 def layout_of(cells: pl.DataFrame, chosen: Mapping[str, str], rows: Rows | None) -> Layout:
@@ -141,7 +141,12 @@ def _rows_of(cells: pl.DataFrame, found: Mapping[str, list[str]]) -> Rows:
         return "posts"
     if "text" not in found:
         return "accounts"
-    if cells[authors[0]].drop_nulls().is_duplicated().any():
+    # One profile beside several texts. A handle alone may be two accounts', with two ids.
+    profile = [authors[0], *(found[f][0] for f in ("name", "description") if f in found)]
+    written = (
+        cells[list(dict.fromkeys([*profile, found["text"][0]]))].drop_nulls(authors[0]).unique()
+    )
+    if written[list(dict.fromkeys(profile))].is_duplicated().any():
         return "posts"
     bare_ids = [plain(header) in _BARE_IDS for header in found.get("id", [])]
     if "handle" not in found and all(bare_ids):

@@ -12,13 +12,13 @@ from userkind.readers.grid import Grid
 from userkind.readers.layout import Rows
 from userkind.readers.records import is_kind, stacked
 from userkind.readers.source import Source, opened
-from userkind.readers.summary import FileSummary
+from userkind.readers.summary import FileSummary, counted
 from userkind.readers.table import read_table
 from userkind.readers.typed_tables import read_parquet, read_workbook
 
 # `RT @name` opens a repost that was typed or flattened, and `QT @name` opens quoted words.
 _TYPED_REPOST = r"^RT @\w"
-_QUOTED = r"(?s)(?:^|\s)(?:QT|RT) @\w.*"
+_QUOTED = r"(?s)(?:^|\s)(?:QT|RT) @\w.*|« \w+: .* — https://\S+ »"  # the last is minet's way
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "\r\n": "\n"}
 _NO_LANGUAGE = r"^(?:und|zxx|mul|mis|art|q[a-t][a-z])$"
 
@@ -44,6 +44,11 @@ def read_file(
         found = f" Its columns are: {listing(grid.cells.columns)}." if grid else ""
         reasons = "".join(f"\n{problem}" for problem in summary.problems)
         raise UserkindError(f"{summary.path} has no usable record.{found}{reasons}")
+    if damaged := records.filter(pl.col("name").str.contains("\ufffd"))["line"].to_list():
+        summary.warn(
+            f"{counted(len(damaged), 'name')} with damaged characters ({summary.unit} "
+            f"{listing(damaged, 5)}). Export the file again in UTF-8."
+        )
     records = _with_dates(records, summary, needs_dates)
     summary.announce()
     return _with_own_words(records), summary

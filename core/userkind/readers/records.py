@@ -29,7 +29,7 @@ SCHEMA = pl.Schema(
     }
 )
 
-_BATCH = 20_000
+_BATCH = 2_000
 _ACTIVITY = ("kind", "text", "lang", "reply_to", "quote_of", *RECEIVED)
 
 
@@ -61,7 +61,7 @@ class ActivityBatches:
 
     def frame(self) -> pl.DataFrame:
         self._flush()
-        return stacked(self._frames)
+        return stacked(self._frames).rechunk()
 
     def _flush(self) -> None:
         if self._rows:

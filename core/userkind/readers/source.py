@@ -5,11 +5,12 @@ from __future__ import annotations
 import io
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,9 @@ _ANY_EXPANSION_UP_TO = 1 << 28
 _BLOCK = 1 << 20
 _SAMPLE = 200_000
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+
+# A line may come first: a comment, or the tail of a record where a file was split by size.
+_JSON_START = re.compile(r'\{|\[\s*["\]]|(?:[^\n]*\n)?[\s\[]*\{\s*"')
 
 Kind = Literal["text", "json", "parquet", "workbook"]
 
@@ -51,10 +55,7 @@ class Source:
         start = head.decode(json.detect_encoding(head), "replace").lstrip()
         if not start:
             raise UserkindError(f"{self.summary.path} is empty.")
-        # A JSON Lines file that was split by size starts in the middle of a record.
-        cut_start = start.partition("\n")[2].startswith('{"')
-        listed = start[0] == "[" and start[1:].lstrip()[:1] in '{["]'
-        return "json" if start[0] == "{" or listed or cut_start else "text"
+        return "json" if _JSON_START.match(start) else "text"
 
     def whole(self) -> IO[bytes]:
         """All the bytes, for formats that cannot be read as a stream."""
@@ -68,6 +69,8 @@ class Source:
         self.summary.encoding = encoding
         with self._unpacked(progress=True) as stream:
             yield from io.TextIOWrapper(stream, encoding, errors="replace", newline="")
+            if stream.raw.cut_short:
+                self.summary.skip(0, "the compressed data is cut short, and the rest is lost.")
 
     def _table_encoding(self) -> str:
         # Only lines with more than ASCII say anything, and the first may come late.
@@ -109,7 +112,7 @@ class Source:
         return files[0]
 
     @contextmanager
-    def _unpacked(self, *, progress: bool = False) -> Iterator[IO[bytes]]:
+    def _unpacked(self, *, progress: bool = False) -> Iterator[io.BufferedReader[_Metered]]:
         self._file.seek(0)
         with self._damage_named(), ExitStack() as stack:
             # A view of its own, as closing a decompressor closes what it reads.
@@ -158,7 +161,8 @@ class Source:
 class _Metered(io.RawIOBase):
     """Tells `watch` how many bytes it has passed on, in all and since the last line end."""
 
-    def __init__(self, stream: IO[bytes], watch: Any) -> None:
+    def __init__(self, stream: Any, watch: Callable[[int, int], None]) -> None:
+        self.cut_short = False
         self._stream, self._watch = stream, watch
         self._total = self._line = 0
 
@@ -166,7 +170,10 @@ class _Metered(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(len(buffer))
+        try:
+            data = b"" if self.cut_short else self._stream.read1(len(buffer))
+        except EOFError:  # a collector that is killed leaves its file so, and the rest is sound
+            data, self.cut_short = b"", True
         buffer[: len(data)] = data
         self._total += len(data)
         self._line = 0 if b"\n" in data or b"\r" in data else self._line + len(data)

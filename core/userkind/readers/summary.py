@@ -33,7 +33,7 @@ class FileSummary:
     unit: str = "line"
 
     def at(self, line: int) -> str:
-        return f"{self.path}, {self.unit} {line}"
+        return f"{self.path}, {self.unit} {line}" if line else self.path
 
     def skip(self, line: int, reason: str) -> None:
         """Count a broken record, or stop at it when reading strictly."""
@@ -50,7 +50,8 @@ class FileSummary:
     def headline(self) -> str:
         """What the file was taken for."""
         contents = [*self.readers, *([f"a table of {self.rows}"] if self.rows else [])]
-        return f"{self.path}: {self.format}, {' and '.join(contents)}"
+        encoding = "" if self.encoding in (None, "utf-8", "utf-8-sig") else f" in {self.encoding}"
+        return f"{self.path}: {self.format}{encoding}, {' and '.join(contents)}"
 
     def announce(self) -> None:
         log.info("%s, %s", self.headline(), counted(self.records, "record"))

@@ -9,7 +9,7 @@ from userkind.errors import UserkindError, listing
 from userkind.fields import COUNT_FIELDS, FIELDS
 from userkind.readers import cells as tidy
 from userkind.readers.grid import Grid
-from userkind.readers.layout import Layout, Rows, layout_of
+from userkind.readers.layout import TELLING, Layout, Rows, layout_of
 from userkind.readers.records import KEPT, LISTS, RECEIVED, SCHEMA, is_kind, stacked
 from userkind.readers.summary import FileSummary, counted
 
@@ -24,7 +24,7 @@ def read_table(
     grid: Grid, summary: FileSummary, chosen: Mapping[str, str], rows: Rows | None
 ) -> pl.DataFrame:
     """The records of a table. `chosen` and `rows` are the user's word on its layout."""
-    grid = _filled_rows(grid)
+    grid = grid.tidied(summary)
     layout = layout_of(grid.cells, chosen, rows)
     if not layout.is_usable():
         raise UserkindError(
@@ -44,19 +44,6 @@ def read_table(
 
 def _is_recorded(column: str) -> bool:
     return column in SCHEMA or column == "row" or column.startswith(KEPT)
-
-
-def _filled_rows(grid: Grid) -> Grid:
-    """Without empty rows, or the header again where two files were joined."""
-    if not grid.cells.width:
-        return grid
-    cells = grid.cells.select(
-        tidy.trimmed(pl.nth(n)).alias(h) for n, h in enumerate(grid.cells.columns)
-    )
-    is_header = [pl.nth(n).eq_missing(h) for n, h in enumerate(cells.columns)]
-    repeated = pl.sum_horizontal(is_header) > max(1, cells.width // 2)
-    wanted = cells.select(pl.any_horizontal(pl.all().is_not_null()) & ~repeated).to_series()
-    return Grid(cells.filter(wanted), grid.lines.filter(wanted))
 
 
 def _fields(grid: Grid, layout: Layout, summary: FileSummary) -> pl.DataFrame:
@@ -116,7 +103,9 @@ def _without_broken(
                 problems.setdefault(row, f"{fault} Fix the cell, or leave it empty.")
         frame = frame.with_columns(numbers)
     # A post must have an author. An account need only have something to go on.
-    needed = [f for f in layout.headers if f in ("id", "handle") or layout.rows == "accounts"]
+    needed = [
+        f for f in layout.headers if f in (("id", "handle") if layout.rows == "posts" else TELLING)
+    ]
     if needed:
         written = [grid.cells[layout.headers[field][0]] for field in needed]
         for row in (
