@@ -1,6 +1,7 @@
 """The one exception that userkind raises for anything that a user can put right."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class UserkindError(ValueError):
@@ -12,3 +13,26 @@ def listing(names: Iterable[object], limit: int = 40) -> str:
     shown = [str(name) for name in names]
     more = f" and {len(shown) - limit} more" if len(shown) > limit else ""
     return ", ".join(shown[:limit]) + more if shown else "none"
+
+
+@contextmanager
+def needing(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a missing optional library into the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserkindError(
+            f"{purpose} needs {error.name}, of the {extra} extra (userkind[{extra}]). "
+            f'In your clone of userkind, run: pip install ".[{extra}]"'
+        ) from None
+
+
+@contextmanager
+def blaming(plugin: str) -> Iterator[None]:
+    """Name the plugin in whatever goes wrong inside it."""
+    try:
+        yield
+    except (UserkindError, ModuleNotFoundError):
+        raise
+    except Exception as error:
+        raise UserkindError(f"The {plugin} failed: {type(error).__name__}: {error}") from error

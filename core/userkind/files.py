@@ -1,4 +1,4 @@
-"""Writing results whole or not at all."""
+"""Finding the files that ship with the package, and writing results whole or not at all."""
 
 import os
 import secrets
@@ -10,6 +10,12 @@ from pathlib import Path
 from userkind.errors import UserkindError
 
 PathLike = str | os.PathLike[str]
+
+
+def shipped(name: str) -> Path:
+    """A file by its path in the project: in a checkout itself, or its copy in an installed wheel."""
+    package = Path(__file__).parent
+    return (package.parents[1] if package.parent.name == "core" else package / "_data") / name
 
 
 def check_output(target: PathLike, inputs: Iterable[PathLike] = ()) -> None:

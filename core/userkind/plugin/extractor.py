@@ -1,0 +1,117 @@
+"""The extractor contract: what a modality reads, and the vector that it declares."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from userkind.plugin.graph import Graph, Tensor
+from userkind.plugin.segments import Segments
+
+Array = NDArray[np.float32]
+SparseRows = Sequence[Mapping[int, float]]
+State = Mapping[str, NDArray[Any] | bytes | str | list[str]]
+
+
+@dataclass(frozen=True)
+class Dense:
+    """A fixed set of numbers for each account, and what fills in for one that lacks the input."""
+
+    columns: tuple[str, ...]
+    fill: Literal["mean", "zeros"] = "mean"
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """A few weighted indices below `width` for each account.
+
+    With `vectors` (a row for each index), an index stands for its vector, so that what is learned
+    about one word carries over to similar words.
+    """
+
+    width: int
+    vectors: Array | None = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Bag:
+    """Sparse features inside a graph: each tensor of `indices` is cut into accounts by `rows`.
+
+    Every row ends with an extra item, and a row with nothing else is missing. Without `weights`,
+    an index counts once, divided by the square root of the number of indices in its row.
+    """
+
+    rows: Segments
+    indices: Sequence[Tensor]
+    weights: Tensor | None = None
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the host gives a plugin."""
+
+    seed: int = 0
+
+
+class Settings(BaseModel):
+    """A base for `Options` that refuses a misspelt setting."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Extractor:
+    """Turns one modality of an account into a vector. Define `transform` or `graph`."""
+
+    name: ClassVar[str]
+    output: Dense | Sparse
+
+    revision: ClassVar[int] = 1
+    """Raise it when `transform` changes: a model never runs on other features than it learned."""
+
+    fit_on: ClassVar[Literal["training", "corpus"]] = "training"
+    """Whether `fit` sees the training accounts, or every account in the input."""
+
+    max_posts: int = 1
+    """How many of an account's newest posts `Input.posts` should hold."""
+
+    Options: ClassVar[type[BaseModel]] = Settings
+    """What a recipe may set."""
+
+    Input: ClassVar[type[BaseModel]] = Settings
+    """The fields that it reads. An account that lacks a required one is filled in by the host."""
+
+    def __init__(self, options: Any, context: Context) -> None:
+        self.options = options
+        self.context = context
+        self.state: State = {}
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The names of the fields that it reads."""
+        return tuple(self.Input.model_fields)
+
+    def fit(self, rows: Sequence[Any]) -> State:
+        """Learn from unlabelled rows of `Input`. The host keeps the result as `self.state`."""
+        return {}
+
+    def transform(self, rows: Sequence[Any]) -> Array | SparseRows:
+        """In Python: a finite float32 matrix, or for `Sparse` an {index: weight} for each row."""
+        raise NotImplementedError(f"{type(self).__name__} defines neither transform nor graph")
+
+    def graph(self, g: Graph) -> Tensor | Sequence[Bag]:
+        """In ONNX: a float32 matrix with NaN for what is missing, or for `Sparse` some bags."""
+        raise NotImplementedError
+
+    @classmethod
+    def is_portable(cls) -> bool:
+        """Whether its work lies wholly in the graph, so that a model runs without the plugin."""
+        return cls.graph is not Extractor.graph

@@ -1,0 +1,35 @@
+"""The head contract: a classifier on the fused vector, written into the model's graph."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from userkind.plugin.extractor import Array, Context, Settings
+from userkind.plugin.graph import Tensor
+
+
+class Head:
+    """Chooses among the classes of one branching, such as female and male within individual."""
+
+    name: ClassVar[str]
+
+    calibrated: ClassVar[bool] = False
+    """True if `graph` gives each class's probability. Other scores are calibrated by the host."""
+
+    Options: ClassVar[type[BaseModel]] = Settings
+
+    def __init__(self, options: Any, context: Context) -> None:
+        self.options = options
+        self.context = context
+
+    def fit(self, x: Array, y: NDArray[np.intp], weights: Array) -> None:
+        """Learn from standardised, filled features. `y` counts from 0 and holds every class."""
+        raise NotImplementedError
+
+    def graph(self, x: Tensor) -> Tensor:
+        """A float32 matrix of scores, with a row for each account."""
+        raise NotImplementedError

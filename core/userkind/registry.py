@@ -1,0 +1,148 @@
+"""registry.toml: the known plugins and the recipes, and users' recipe files of the same form."""
+
+from __future__ import annotations
+
+import copy
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from userkind.errors import UserkindError, listing
+from userkind.files import PathLike, shipped
+from userkind.plugin import Settings
+
+SettingsT = TypeVar("SettingsT", bound=BaseModel)
+
+
+class Instance(BaseModel):
+    """A plugin by name. Every other key is one of its options."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+
+    use: str
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+class Verdict(Settings):
+    """What a rule concludes when one of its columns is set."""
+
+    answer: str
+    odds: float = Field(default=1, gt=0)
+
+
+class Rule(Instance):
+    """An extractor whose columns overrule the head among the children of one parent."""
+
+    answers: dict[str, Verdict]
+
+
+class Training(Settings):
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    sparse_c: float = Field(default=1.0, gt=0)
+    inner_folds: int = Field(default=5, ge=2, le=20)
+    thinned_copies: int = Field(default=2, ge=0, le=20)
+
+
+class Recipe(Settings):
+    """Named extractors, a head, and how to train them."""
+
+    name: str
+    description: str = ""
+    extractors: dict[str, Instance] = Field(min_length=1)
+    rules: dict[str, Rule] = {}
+    head: Instance = Field(default_factory=lambda: Instance(use="logistic"))
+    parents: dict[str, list[str]] = {}
+    training: Training = Field(default_factory=Training)
+
+
+@cache
+def _registry() -> dict[str, Any]:
+    return _read_toml(shipped("registry.toml"))
+
+
+def provider(plugin: str) -> str | None:
+    """The extra that a known plugin needs for training."""
+    extra: str | None = _registry()["plugins"].get(plugin, {}).get("extra")
+    return extra
+
+
+def recipes() -> dict[str, str]:
+    """The built-in recipes and what each is for."""
+    return {name: body["description"] for name, body in _registry()["recipes"].items()}
+
+
+def load_recipe(source: PathLike | None = None, settings: Mapping[str, Any] = {}) -> Recipe:
+    """A recipe by name or from a file, with `settings` such as {"head.use": "svm"} applied."""
+    name, body = _find(str(source or _registry()["default_recipe"]))
+    for key, value in settings.items():
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        body = _merge(body, _with_head_table(value))
+    for section in ("extractors", "rules", "parents"):
+        if isinstance(body.get(section), dict):
+            body[section] = {
+                key: {"use": key, **item} if isinstance(item, dict) else item
+                for key, item in body[section].items()
+                if item is not False
+            }
+    return checked(Recipe, {"name": name, **body}, f"recipe {name}")
+
+
+def checked(model: type[SettingsT], values: Mapping[str, Any], what: str) -> SettingsT:
+    """Validate settings, and say in a line what is wrong with them."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+        raise UserkindError(
+            f"In {what}, {'; '.join(problems)}. Its settings are: {listing(model.model_fields)}."
+        ) from None
+
+
+def _find(source: str) -> tuple[str, dict[str, Any]]:
+    if source in _registry()["recipes"] or not Path(source).is_file():
+        return source, _built_in(source)
+    found = _read_toml(Path(source)).get("recipes")
+    bodies = list(found.items()) if isinstance(found, dict) else []
+    if len(bodies) != 1 or not isinstance(bodies[0][1], dict):
+        raise UserkindError(f"{source} must hold exactly one [recipes.NAME] table.")
+    return bodies[0][0], _extended(bodies[0][1])
+
+
+def _built_in(name: str) -> dict[str, Any]:
+    if name not in _registry()["recipes"]:
+        raise UserkindError(
+            f'"{name}" is neither a recipe nor a file. The recipes are: {listing(recipes())}.'
+        )
+    return _extended(copy.deepcopy(_registry()["recipes"][name]))
+
+
+def _extended(body: dict[str, Any]) -> dict[str, Any]:
+    base = _built_in(str(body.pop("extends"))) if "extends" in body else {}
+    return _merge(base, _with_head_table(body))
+
+
+def _with_head_table(body: dict[str, Any]) -> dict[str, Any]:
+    return {**body, "head": {"use": body["head"]}} if isinstance(body.get("head"), str) else body
+
+
+def _merge(base: Any, change: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(change, dict)):
+        return change
+    if "use" in base and change.get("use", base["use"]) != base["use"]:
+        return change  # another plugin has other options
+    return {**base, **{key: _merge(base.get(key), value) for key, value in change.items()}}
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise UserkindError(f"{path} is not valid TOML in UTF-8: {error}") from None

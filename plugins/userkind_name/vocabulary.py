@@ -1,0 +1,53 @@
+"""Words that stand in names and are not names: titles, fillers and the words of firms."""
+
+from enum import IntFlag
+
+from userkind.plugin import word_key
+
+
+class Role(IntFlag):
+    TITLE = 1
+    FEMALE = 2
+    MALE = 4
+    SUFFIX = 8
+    FILLER = 16
+    LINK = 32
+    FIRM = 64
+    NO_NAME = TITLE | SUFFIX | FILLER | LINK | FIRM
+
+
+_WORDS = {
+    Role.TITLE: """dr doctor prof professor rev revd reverend pastor rabbi imam bishop coach chef
+        dj mx capt captain col sgt lt judge hon cllr councillor councilor mayor gov governor sen
+        senator rep representative speaker minister ambassador amb author engr adv atty""",
+    Role.TITLE | Role.FEMALE: """mrs ms miss madam madame mme mlle dame baroness frau sra srta
+        senora dra smt sister auntie congresswoman councilwoman assemblywoman chairwoman""",
+    Role.TITLE | Role.MALE: """mr mister sir monsieur herr senor shri uncle fr father brother
+        congressman councilman assemblyman""",
+    Role.SUFFIX: """jr jnr ii iii phd md dds dvm rn rd rdn mph msc mba cpa esq obe mbe cbe frs mp
+        mep msp mla""",
+    Role.FILLER: "the its itz im iam just real official not hey hi only little lil",
+    Role.LINK: "and of for at against",
+    # A word that is also a common surname (Hall, Church, Bank, Law) is left to the learned features.
+    Role.FIRM: """inc llc llp ltd limited plc corp corporation gmbh co company group holdings
+        partners associates sons bros consulting solutions services systems technologies software
+        labs industries international global agency studio studios productions records
+        entertainment media news daily times journal gazette tribune herald magazine mag radio fm
+        tv press publishing books podcast network networks online com org app university college
+        school schools academy institute institut laboratory center centre library museum gallery
+        theatre theater orchestra festival conference summit expo awards foundation fund trust
+        charity association assoc society alliance coalition federation union council committee
+        commission caucus party campaign movement project initiative programme program forum
+        community club team fc united athletics league department dept ministry office bureau
+        authority government county district police hospital clinic health healthcare dental
+        pharmacy insurance realty properties estates homes financial investments motors airlines
+        hotel hotels resort restaurant cafe bistro grill bakery brewery brewing winery vineyards
+        kitchen pizza foods catering farms market store stores shop boutique salon spa jewelers
+        jewellery apparel clothing cosmetics designs events tours fitness gym jobs deals updates
+        universidad universite universitat fundacion fondation asociacion noticias revista
+        verein stiftung""",
+}
+
+
+def roles() -> dict[int, int]:
+    return {word_key(word): int(role) for role, words in _WORDS.items() for word in words.split()}
