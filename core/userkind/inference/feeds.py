@@ -1,0 +1,118 @@
+"""Turns accounts into a graph's input tensors: stock inputs, and Python extractors' outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+from pydantic import ValidationError
+
+from userkind.accounts import Accounts
+from userkind.errors import UserkindError, blaming
+from userkind.plugin import Bag, Dense, Extractor, Graph, Segments, Tensor
+
+Feed = dict[str, np.ndarray]
+
+MAX_CHARACTERS = 2_000  # of one field; more adds nothing, and would let one row fill the memory
+
+
+def stock_feed(accounts: Accounts, inputs: Mapping[str, str]) -> Feed:
+    return {
+        field: _code_points(accounts.texts(field)) if kind == "text" else accounts.numbers(field)
+        for field, kind in inputs.items()
+    }
+
+
+def _code_points(texts: list[str]) -> np.ndarray:
+    rows = [normalize("NFKC", text[:MAX_CHARACTERS]).replace("\0", " ") for text in texts]
+    joined = "\0".join(rows) + "\0"
+    return np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<i4")
+
+
+def input_rows(extractor: Extractor, accounts: Accounts) -> tuple[list[int], list[Any]]:
+    """The places of the accounts that have an extractor's input, and that input."""
+    declared = extractor.Input.model_fields
+    required = {name for name, field in declared.items() if field.is_required()}
+    columns = [_column(accounts, name, extractor.max_posts) for name in declared]
+    places, rows = [], []
+    for place, values in enumerate(zip(*columns, strict=True)):
+        given = {name: v for name, v in zip(declared, values, strict=True) if not _is_missing(v)}
+        if not given or not required <= given.keys():
+            continue
+        try:
+            rows.append(extractor.Input.model_validate(given))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise UserkindError(
+                f"The extractor {extractor.name} cannot read {problem['loc'][0]} "
+                f'"{problem["input"]}": {problem["msg"]}. Fix the value, or leave it empty.'
+            ) from None
+        places.append(place)
+    return places, rows
+
+
+def _column(accounts: Accounts, name: str, max_posts: int) -> list[Any]:
+    if name != "posts":
+        return accounts.values(name)
+    return [own[:max_posts] for own in accounts.timelines()]
+
+
+def _is_missing(value: Any) -> bool:
+    if isinstance(value, str | list):
+        return not value
+    return value is None or (isinstance(value, float) and value != value)
+
+
+def declare(g: Graph, instance: str, extractor: Extractor) -> Tensor | list[Bag]:
+    """The graph inputs that `python_feed` fills."""
+    if isinstance(extractor.output, Dense):
+        return g.input(f"{instance}:values", np.float32, "accounts", extractor.output.width)
+    indices, weights, last = (
+        g.input(f"{instance}:{part}", dtype, f"{instance} length") for part, dtype in _SPARSE_PARTS
+    )
+    return [Bag(Segments(last), [indices], weights)]
+
+
+_SPARSE_PARTS = (("indices", np.int32), ("weights", np.float32), ("last", np.bool_))
+
+
+def python_feed(instance: str, extractor: Extractor, accounts: Accounts) -> Feed:
+    """Run `transform`, and check its result against what the extractor declared."""
+    places, rows = input_rows(extractor, accounts)
+    width = extractor.output.width
+    with blaming(f"extractor {extractor.name}"):
+        if isinstance(extractor.output, Dense):
+            values = np.full((len(accounts), width), np.nan, np.float32)
+            if rows:
+                values[places] = _checked_dense(extractor.transform(rows), len(rows), width)
+            return {f"{instance}:values": values}
+        found = dict(zip(places, extractor.transform(rows) if rows else [], strict=True))
+        parts = _checked_sparse([found.get(place, {}) for place in range(len(accounts))], width)
+    return {f"{instance}:{name}": part for (name, _), part in zip(_SPARSE_PARTS, parts, strict=True)}
+
+
+def _checked_dense(values: Any, count: int, width: int) -> np.ndarray:
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "fiub":
+        raise TypeError("transform must return a NumPy array of numbers")
+    if values.shape != (count, width):
+        raise ValueError(f"transform returned the shape {values.shape}, not {(count, width)}")
+    return _finite(values)
+
+
+def _checked_sparse(rows: list[Any], width: int) -> tuple[np.ndarray, ...]:
+    indices = np.array([index for row in rows for index in (*row.keys(), 0)])
+    if indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= width:
+        raise ValueError(f"transform must return whole indices from 0 to {width - 1}")
+    weights = np.array([weight for row in rows for weight in (*row.values(), 0)])
+    last = np.zeros(len(indices), np.bool_)
+    last[np.cumsum([len(row) + 1 for row in rows]) - 1] = True
+    return indices.astype(np.int32), _finite(weights), last
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    narrowed = values.astype(np.float32)
+    if not np.isfinite(narrowed).all():
+        raise ValueError("transform returned NaN or infinity")
+    return narrowed

@@ -1,0 +1,113 @@
+"""A model on disk: a folder of data with checksums, and no pickle."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+import msgspec
+import numpy as np
+
+from userkind.errors import UserkindError, listing
+from userkind.files import PathLike, written_whole
+from userkind.inference.manifest import FORMAT, Manifest
+from userkind.plugin import State
+
+MANIFEST, GRAPH, CARD = "model.json", "model.onnx", "CARD.md"
+Files = dict[str, bytes]
+
+
+def read_folder(path: PathLike) -> tuple[Manifest, Files]:
+    """A model's manifest and its other files, each checked against its checksum."""
+    folder = Path(path)
+    manifest = _read_manifest(folder)
+    files: Files = {}
+    for name, checksum in manifest.checksums.items():
+        file = folder / name
+        if ".." in file.parts[len(folder.parts) :] or Path(name).anchor or not file.is_file():
+            raise UserkindError(f"The model {folder} lacks its file {name}. Copy the folder again.")
+        files[name] = file.read_bytes()
+        if _checksum(files[name]) != checksum:
+            raise UserkindError(f"{file} is damaged: its checksum differs. Copy the folder again.")
+    if GRAPH not in files:
+        raise UserkindError(f"{folder / MANIFEST} is damaged: it lists no {GRAPH}.")
+    if (folder / CARD).is_file():
+        files[CARD] = (folder / CARD).read_bytes()
+    return manifest, files
+
+
+def check_destination(path: PathLike) -> None:
+    """Refuse a place where saving a model would destroy anything but an earlier model."""
+    folder = Path(path)
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise UserkindError(f"{folder} is a file, and a model is a folder. Choose another name.")
+    held = {file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir()}
+    ours = {MANIFEST, CARD, *_read_manifest(folder).checksums} if MANIFEST in held else set()
+    if others := sorted(held - ours):
+        raise UserkindError(
+            f"{folder} holds files that are no part of a model ({listing(others, 5)}). "
+            "Choose a new or empty folder."
+        )
+
+
+def write_folder(path: PathLike, manifest: Manifest, files: Files) -> None:
+    check_destination(path)
+    # The card has no checksum: it is there to be added to.
+    checksums = {name: _checksum(content) for name, content in files.items() if name != CARD}
+    described = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
+    with written_whole(path) as draft:
+        for name, content in {**files, MANIFEST: msgspec.json.format(described) + b"\n"}.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+
+
+def pack_state(instance: str, state: State) -> Files:
+    """An extractor's state as the files of its subfolder."""
+    files: Files = {}
+    for key, value in state.items():
+        if not key.isidentifier():
+            raise ValueError(f"the key {key!r} of its state is not a plain name")
+        if isinstance(value, np.ndarray):
+            np.save(buffer := io.BytesIO(), value, allow_pickle=False)
+            files[f"{key}.npy"] = buffer.getvalue()
+        elif isinstance(value, bytes):
+            files[f"{key}.bin"] = value
+        else:
+            files[f"{key}.json"] = json.dumps(value).encode()
+    return {f"extractors/{instance}/{name}": content for name, content in files.items()}
+
+
+def unpack_state(instance: str, files: Mapping[str, bytes]) -> State:
+    readers = {".npy": lambda content: np.load(io.BytesIO(content)), ".json": json.loads}
+    return {
+        path.stem: readers.get(path.suffix, bytes)(content)  # type: ignore[operator]
+        for name, content in files.items()
+        if (path := PurePosixPath(name)).parent == PurePosixPath("extractors", instance)
+    }
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    file = folder / MANIFEST
+    if not file.is_file():
+        raise UserkindError(
+            f"{folder} is not a model folder: it has no {MANIFEST}. `userkind train` writes one."
+        )
+    try:
+        described = msgspec.json.decode(file.read_bytes(), type=dict)
+        if described.get("format") == FORMAT:
+            return msgspec.convert(described, Manifest)
+    except (ValueError, msgspec.MsgspecError) as error:
+        raise UserkindError(f"{file} is damaged: {error}") from None
+    raise UserkindError(
+        f"{file} has format {described.get('format')}, and this userkind reads format {FORMAT}. "
+        "Upgrade userkind."
+    )
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

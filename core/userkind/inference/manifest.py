@@ -1,0 +1,64 @@
+"""model.json: what a model reads, what it answers, and how it was made."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+FORMAT = 1
+UNKNOWN = "unknown"
+
+
+class Target(Struct, frozen=True):
+    """One question that a model answers. `parents` maps a class to the class that holds it."""
+
+    classes: tuple[str, ...]
+    parents: dict[str, str] = {}
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """Everything that it can answer, in the order in which the graph numbers them."""
+        return (*self.classes, *dict.fromkeys(self.parents.values()), UNKNOWN)
+
+    @property
+    def top_level(self) -> tuple[str, ...]:
+        """The classes of a coarse answer."""
+        return self.children(None)
+
+    def children(self, parent: str | None) -> tuple[str, ...]:
+        """The answers directly below `parent`, or below the root."""
+        return tuple(a for a in self.answers[:-1] if self.parents.get(a) == parent)
+
+    def lineage(self, answer: str) -> tuple[str, ...]:
+        """An answer, its parent, and so on upwards."""
+        return (answer, *self.lineage(self.parents[answer])) if answer in self.parents else (answer,)
+
+    def membership(self) -> list[list[bool]]:
+        """For each class, which of `answers` hold it."""
+        return [[answer in self.lineage(name) for answer in self.answers] for name in self.classes]
+
+
+class SavedExtractor(Struct, frozen=True):
+    """An extractor as it was at training. One that is not portable must be installed to predict."""
+
+    use: str
+    package: str
+    revision: int
+    options: dict[str, Any]
+    portable: bool
+    fit_on_corpus: bool = False
+
+
+class Manifest(Struct, kw_only=True):
+    format: int = FORMAT
+    name: str
+    userkind: str
+    language: str | None = None
+    targets: dict[str, Target]
+    inputs: dict[str, Literal["text", "number"]]
+    extractors: dict[str, SavedExtractor]
+    recipe: dict[str, Any]
+    trained_on: dict[str, dict[str, int]]
+    scores: dict[str, Any] = {}
+    checksums: dict[str, str] = {}

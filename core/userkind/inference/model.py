@@ -1,0 +1,124 @@
+"""A trained model, ready to predict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from userkind import discovery
+from userkind.accounts import Accounts, as_accounts
+from userkind.errors import UserkindError, listing
+from userkind.fields import FIELDS
+from userkind.files import PathLike, shipped
+from userkind.inference import folder
+from userkind.inference.manifest import Manifest, SavedExtractor
+from userkind.inference.predictions import Answerer, Predictions
+from userkind.inference.runner import CHUNK, Runner
+from userkind.plugin import Context, Extractor
+from userkind.progress import progress
+from userkind.registry import checked
+
+
+def load(path: PathLike | None = None) -> Model:
+    """Open a model folder, or the default model."""
+    return Model(*folder.read_folder(shipped("models/default") if path is None else path))
+
+
+class Model:
+    """Tells the types of accounts. Safe to share between threads."""
+
+    def __init__(self, manifest: Manifest, files: folder.Files) -> None:
+        self.manifest = manifest
+        self.files = files
+        self.name = manifest.name
+        self.language = manifest.language
+        self.targets = manifest.targets
+        extractors = {
+            instance: _restore(instance, saved, manifest, files)
+            for instance, saved in manifest.extractors.items()
+            if not saved.portable
+        }
+        self.max_posts = max([1, *(extractor.max_posts for extractor in extractors.values())])
+        self.fields = {*manifest.inputs, *(f for e in extractors.values() for f in e.fields)}
+        self._answerers = {name: Answerer(name, target) for name, target in self.targets.items()}
+        try:
+            self._runner = Runner(files[folder.GRAPH], manifest.inputs, extractors)
+        except Exception as error:  # ONNX Runtime's exceptions share no base class
+            raise UserkindError(f"ONNX Runtime cannot open the model: {error}") from error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.manifest, self.files)
+
+    def __repr__(self) -> str:
+        targets = {name: target.classes for name, target in self.targets.items()}
+        return f"<Model {self.name}: {targets}>"
+
+    def save(self, path: PathLike) -> None:
+        """Write the model's folder, whole or not at all. Only an earlier model is replaced."""
+        folder.write_folder(path, self.manifest, self.files)
+
+    def predict(
+        self,
+        data: Any,
+        *,
+        coarse: bool = False,
+        min_confidence: float = 0.0,
+        keep: Sequence[str] = (),
+    ) -> Predictions:
+        """A row for each dict or Account of a list, row of a frame, or account of `userkind.read`.
+
+        `coarse` gives parent classes only. An answer below `min_confidence` falls back to its
+        parent, then to "unknown". The columns in `keep` are passed through.
+        """
+        if not 0 <= min_confidence <= 1:
+            raise UserkindError(f"The minimum confidence is from 0 to 1, not {min_confidence}.")
+        accounts = as_accounts(data)
+        if accounts.columns and self.fields.union(FIELDS).isdisjoint(accounts.columns):
+            raise UserkindError(
+                f"None of these is a field that the model reads: {listing(accounts.columns)}. "
+                f"It reads: {listing(sorted(self.fields))}."
+            )
+        kept = [accounts.header(name) for name in ([keep] if isinstance(keep, str) else keep)]
+        outputs = self._outputs(accounts)
+        columns: dict[str, list[Any] | np.ndarray] = {
+            name: [text or None for text in accounts.texts(name)] for name in ("id", "handle")
+        }
+        for name, answerer in self._answerers.items():
+            probabilities, chosen = outputs[f"{name}:probabilities"], outputs[f"{name}:answer"]
+            columns |= answerer.columns(probabilities, chosen, coarse, min_confidence)
+        for name in kept:
+            if name not in ("id", "handle"):  # a kept label must not replace the answer
+                columns[f"{name}_given" if name in columns else name] = accounts.values(name)
+        return Predictions(columns)
+
+    def _outputs(self, accounts: Accounts) -> dict[str, np.ndarray]:
+        if not accounts:  # the graph takes no empty batch
+            return {name: one[:0] for name, one in self._outputs(Accounts({}, 1)).items()}
+        chunks: Iterable[dict[str, np.ndarray]] = self._runner.chunks(accounts)
+        if len(accounts) > CHUNK:
+            chunks = progress(chunks, "Predicting", total=-(-len(accounts) // CHUNK))
+        parts = list(chunks)
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _restore(
+    instance: str, saved: SavedExtractor, manifest: Manifest, files: folder.Files
+) -> Extractor:
+    if ("extractor", saved.use) not in discovery.catalogue().offers:
+        raise UserkindError(
+            f"The model needs the extractor {saved.use}, from the package {saved.package}. "
+            "Install that, and see `userkind plugins list`."
+        )
+    cls = discovery.extractor(saved.use)
+    if cls.revision != saved.revision:
+        raise UserkindError(
+            f"The model was trained with revision {saved.revision} of the extractor {saved.use}, "
+            f"and revision {cls.revision} is installed. Train it again, or install the version of "
+            f"{saved.package} that it was trained with."
+        )
+    options = checked(cls.Options, saved.options, f"the extractor {instance}")
+    extractor = cls(options, Context(seed=manifest.recipe["training"]["seed"]))
+    extractor.state = folder.unpack_state(instance, files)
+    return extractor

@@ -1,0 +1,97 @@
+"""The answers for a batch of accounts, and how an answer backs off to a parent or to unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from userkind.inference.manifest import Target
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Predictions:
+    """A row for each account. `predictions[0]` is a dict, and `predictions["handle"]` a list."""
+
+    def __init__(self, columns: dict[str, list[Any] | np.ndarray]) -> None:
+        self._columns = columns
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns["id"])
+
+    @overload
+    def __getitem__(self, key: int) -> dict[str, Any]: ...
+    @overload
+    def __getitem__(self, key: str) -> list[Any]: ...
+    @overload
+    def __getitem__(self, key: slice) -> Predictions: ...
+    def __getitem__(self, key: int | str | slice) -> Any:
+        if isinstance(key, str):
+            return _plain(self._columns[key])
+        if isinstance(key, slice):
+            return Predictions({name: column[key] for name, column in self._columns.items()})
+        place = range(len(self))[key]
+        return self[place : place + 1].to_dicts()[0]
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        rows = zip(*map(_plain, self._columns.values()), strict=True)
+        return (dict(zip(self._columns, row, strict=True)) for row in rows)
+
+    def __repr__(self) -> str:
+        return repr(self.to_polars())
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        return list(self)
+
+    def to_polars(self) -> pl.DataFrame:
+        import polars as pl
+
+        series = [pl.Series(k, v, nan_to_null=True, strict=False) for k, v in self._columns.items()]
+        return pl.DataFrame(series).cast({pl.Null: pl.String})
+
+    def to_pandas(self) -> Any:
+        import pandas  # type: ignore[import-untyped]
+
+        return pandas.DataFrame(self._columns)
+
+
+def _plain(column: list[Any] | np.ndarray) -> list[Any]:
+    return column if isinstance(column, list) else [v if v == v else None for v in column.tolist()]
+
+
+class Answerer:
+    """Turns the graph's outputs for one target into columns."""
+
+    def __init__(self, name: str, target: Target) -> None:
+        self._name = name
+        self._answers = answers = target.answers
+        self._unknown = len(answers) - 1
+        self._membership = np.array(target.membership(), dtype=np.float64)
+        self._classes = np.arange(len(target.classes))
+        self._top = np.array([answers.index(answer) for answer in target.top_level])
+        self._above = np.array([answers.index(target.parents.get(a, answers[-1])) for a in answers])
+
+    def columns(
+        self, probabilities: np.ndarray, chosen: np.ndarray, coarse: bool, min_confidence: float
+    ) -> dict[str, list[Any] | np.ndarray]:
+        shares = (probabilities @ self._membership).round(6).clip(max=1)
+        shares[:, self._unknown] = np.nan
+        rows = np.arange(len(chosen))
+        if coarse:
+            best = self._top[shares[:, self._top].argmax(axis=1)]
+            chosen = np.where(chosen == self._unknown, chosen, best)
+        while (unsure := shares[rows, chosen] < min_confidence).any():
+            chosen = np.where(unsure, self._above[chosen], chosen)
+        shown = (self._top if coarse else self._classes).tolist()
+        return {
+            self._name: [self._answers[answer] for answer in chosen.tolist()],
+            f"{self._name}_confidence": shares[rows, chosen],
+            **{f"{self._name}_{self._answers[answer]}": shares[:, answer] for answer in shown},
+        }
