@@ -1,4 +1,4 @@
-"""Each collector's format: made-up records here, and real files where the public data is at hand."""
+"""Each collector's format in made-up records, and a platform that another package adds."""
 
 import json
 import os

@@ -197,7 +197,7 @@ def test_columns_can_be_named_and_the_rest_are_kept(read):
         ["Malerin"],
         ["A"],
     ]
-    with pytest.raises(UserkindError, match='"story".*columns are: handle'):
+    with pytest.raises(UserkindError, match=r'"story".*columns are: handle'):
         read("handle\nann\n", columns={"description": "story"})
     with pytest.raises(UserkindError, match='no field "story"'):
         read("handle\nann\n", columns={"story": "handle"})

@@ -3,11 +3,11 @@
 import csv
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing
 from itertools import chain, islice
 
 import polars as pl
 
+from userkind.errors import UserkindError
 from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of
 from userkind.readers.source import Source
 from userkind.readers.summary import FileSummary
@@ -21,16 +21,16 @@ def read_delimited(source: Source, named: Collection[str]) -> Grid:
     """The table in a text file. `named` are the headers that the user gave fields to."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     summary = source.summary
-    with closing(source.lines()) as lines:
-        top = list(islice(lines, HEADER_WITHIN))
-        separator, place = _header_line(top, named)
-        summary.format = _FORMATS[separator]
-        rows = _rows(chain(top[place:], lines), place + 1, separator, summary)
-        _, header = next(rows, (0, []))
-        grids = [grid_of(header, [], [])]
-        while batch := list(islice(rows, _BATCH)):
-            numbers, texts = zip(*batch, strict=True)
-            grids.append(grid_of(header, texts, numbers))
+    lines = source.table_lines()
+    top = list(islice(lines, HEADER_WITHIN))
+    separator, place = _header_line(top, named)
+    summary.format = _FORMATS[separator]
+    rows = _rows(chain(top[place:], lines), place + 1, separator, summary)
+    _, header = next(rows, (0, []))
+    grids = [grid_of(header, [], [])]
+    while batch := list(islice(rows, _BATCH)):
+        numbers, texts = zip(*batch, strict=True)
+        grids.append(grid_of(header, texts, numbers))
     cells = pl.concat([grid.cells for grid in grids], rechunk=True)
     return Grid(cells, pl.concat([grid.lines for grid in grids], rechunk=True))
 
@@ -70,7 +70,10 @@ def _rows(
             row = _lenient(taken[0], separator) if paired else taken[0].rstrip().split(separator)
             feed.give_back()
             if not paired and (separator != "\t" or len(row) != width):
-                summary.skip(number, 'a quotation mark (") is not closed. Close it, or double it.')
+                fault = 'a quotation mark (") is not closed. Close it, or double it.'
+                if not width:
+                    raise UserkindError(f"{summary.at(number)}: {fault}") from None
+                summary.skip(number, fault)
                 row = []
         if not width:
             width = len(row)

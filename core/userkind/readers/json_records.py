@@ -26,7 +26,7 @@ def read_json(source: Source) -> tuple[pl.DataFrame, Grid | None]:
     """The records that a reader knew, and the rest as a table."""
     summary = source.summary
     sorter = _Sorter(summary)
-    for line, text in json_text.pieces(source.lines(), summary):
+    for line, text in json_text.pieces(source.json_lines(), summary):
         if not text.isspace():
             sorter.take_text(line, text)
     return sorter.activity.frame(), sorter.table()

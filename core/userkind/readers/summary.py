@@ -50,7 +50,8 @@ class FileSummary:
     def headline(self) -> str:
         """What the file was taken for."""
         contents = [*self.readers, *([f"a table of {self.rows}"] if self.rows else [])]
-        encoding = "" if self.encoding in (None, "utf-8", "utf-8-sig") else f" in {self.encoding}"
+        usual = self.encoding in (None, "ascii", "utf-8", "utf-8-sig")
+        encoding = "" if usual else f" in {self.encoding}"
         return f"{self.path}: {self.format}{encoding}, {' and '.join(contents)}"
 
     def announce(self) -> None:

@@ -1,5 +1,6 @@
 """Excel and Parquet files, whose typed cells become the text that a CSV file would hold."""
 
+import io
 import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -19,14 +20,12 @@ def read_workbook(source: Source, named: Collection[str]) -> Grid:
     from python_calamine import CalamineWorkbook
 
     with _reading(source, "Excel"):
-        book = CalamineWorkbook.from_filelike(source.whole())
-        sheets = {
-            name: [
-                list(map(_cell_text, row))
-                for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            ]
-            for name in book.sheet_names
-        }
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.whole()))
+        sheets = {}
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            cells = sheet.to_python(skip_empty_area=False)
+            sheets[name] = [list(map(_cell_text, row)) for row in cells]
         headers = {name: find_header(rows[:HEADER_WITHIN], named) for name, rows in sheets.items()}
         best = max(headers, key=lambda name: headers[name][0])
     if others := [name for name, (known, _) in headers.items() if known and name != best]:
