@@ -1,7 +1,7 @@
 """Rebuilds the tables that the `name` and `words` plugins ship with.
 
-    pip install -e ".[train]" nomquamgender huggingface_hub "tokenizers<1"
-    python models/build_tables.py
+pip install -e ".[train]" nomquamgender huggingface_hub "tokenizers<1"
+python models/build_tables.py
 """
 
 import gzip

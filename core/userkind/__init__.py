@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from userkind.campaign import Report, report
     from userkind.errors import UserkindError
     from userkind.inference import Model, Predictions, load
+    from userkind.inventory import plugins
     from userkind.readers import Dataset, inspect, read
     from userkind.training import Evaluation, evaluate, train
 
@@ -17,6 +18,7 @@ _HOMES = {
     "campaign": ("Report", "report"),
     "errors": ("UserkindError",),
     "inference": ("Model", "Predictions", "load"),
+    "inventory": ("plugins",),
     "readers": ("Dataset", "inspect", "read"),
     "training": ("Evaluation", "evaluate", "train"),
 }
@@ -34,6 +36,7 @@ __all__ = [
     "evaluate",
     "inspect",
     "load",
+    "plugins",
     "read",
     "report",
     "train",

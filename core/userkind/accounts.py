@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from userkind.errors import UserkindError
+from userkind.errors import UserkindError, listing
 from userkind.fields import POST_OR_ACCOUNT, field_of, parse_count, plain
 
 if TYPE_CHECKING:
@@ -87,6 +87,21 @@ class Accounts:
             values = [_as_number(name, place, value) for place, value in enumerate(values)]
         with np.errstate(over="ignore"):
             return np.array(values, dtype=np.float32)
+
+    def timelines(self) -> list[list[Post]]:
+        """Each account's own posts, newest first. `text` is short for one post."""
+        pairs = zip(self.values("posts"), self.texts("text"), strict=True)
+        return [own or ([Post(text=text)] if text else []) for own, text in pairs]
+
+    def header(self, name: str) -> str:
+        """The column that a user means by `name`, whatever its case and punctuation."""
+        alike = [header for header in self.columns if plain(header) == plain(name)]
+        if name in alike or len(alike) == 1:
+            return name if name in alike else alike[0]
+        if not alike and (found := field_of(name)) and found[0] in self.columns:
+            return found[0]
+        held = [header for header in self.columns if any(self.texts(header))]
+        raise UserkindError(f'There is no column "{name}". The columns are: {listing(held)}.')
 
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> Accounts:
         """The accounts at these positions."""

@@ -44,7 +44,9 @@ class Metadata(Extractor):
             for field, log in logs.items()
         ]
         for one, other in (_COUNTS[:2], _COUNTS[2:]):
-            parts.append(({f"{one}_by_{other}": logs[one] * logs[other]}, known[one] & known[other]))
+            parts.append(
+                ({f"{one}_by_{other}": logs[one] * logs[other]}, known[one] & known[other])
+            )
         if self.options.verified:
             parts.append(({"verified": g.number("verified")}, g.number("verified") > -0.5))
         if self.options.shapes:
@@ -70,8 +72,9 @@ def _text_shape(field: str, text: Text) -> tuple[dict[str, Tensor], Tensor]:
     lengths = text.rows.lengths.astype(np.float32)
     columns = {
         f"{field}_length": lengths.apply("Min", 160).log1p(),
-        f"{field}_capitals": (text.rows.sum(text.is_a(Kind.UPPER)).astype(np.float32) / lengths)
-        .apply("Sqrt"),
+        f"{field}_capitals": (
+            text.rows.sum(text.is_a(Kind.UPPER)).astype(np.float32) / lengths
+        ).apply("Sqrt"),
     }
     return columns, text.present
 

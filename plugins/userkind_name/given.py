@@ -56,7 +56,9 @@ def find_given_names(spelling: Spelling, weights: Weights) -> GivenNames:
     for _ in _LENGTHS:
         runs.append(runs[-1].shift(1) * 27 + digits)
     lengths = np.array(_LENGTHS)[:, None]
-    entries = (g.concat(runs[1:]).reshape(len(lengths), -1) * 16 + lengths).lookup(table).reshape(-1)
+    entries = (
+        (g.concat(runs[1:]).reshape(len(lengths), -1) * 16 + lengths).lookup(table).reshape(-1)
+    )
 
     # From here on there is an item for each hit only.
     hits = (entries > 0).reshape(len(lengths), -1).transpose().apply("NonZero", dtype=np.int64)

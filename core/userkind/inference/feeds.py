@@ -90,7 +90,9 @@ def python_feed(instance: str, extractor: Extractor, accounts: Accounts) -> Feed
             return {f"{instance}:values": values}
         found = dict(zip(places, extractor.transform(rows) if rows else [], strict=True))
         parts = _checked_sparse([found.get(place, {}) for place in range(len(accounts))], width)
-    return {f"{instance}:{name}": part for (name, _), part in zip(_SPARSE_PARTS, parts, strict=True)}
+    return {
+        f"{instance}:{name}": part for (name, _), part in zip(_SPARSE_PARTS, parts, strict=True)
+    }
 
 
 def _checked_dense(values: Any, count: int, width: int) -> np.ndarray:

@@ -32,7 +32,9 @@ class Target(Struct, frozen=True):
 
     def lineage(self, answer: str) -> tuple[str, ...]:
         """An answer, its parent, and so on upwards."""
-        return (answer, *self.lineage(self.parents[answer])) if answer in self.parents else (answer,)
+        return (
+            (answer, *self.lineage(self.parents[answer])) if answer in self.parents else (answer,)
+        )
 
     def membership(self) -> list[list[bool]]:
         """For each class, which of `answers` hold it."""

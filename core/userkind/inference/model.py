@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ from userkind.registry import checked
 
 def load(path: PathLike | None = None) -> Model:
     """Open a model folder, or the default model."""
-    return Model(*folder.read_folder(shipped("models/default") if path is None else path))
+    if path is None or (path == "default" and not Path(path).exists()):
+        path = shipped("models/default")
+    return Model(*folder.read_folder(path))
 
 
 class Model:

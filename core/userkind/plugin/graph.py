@@ -63,7 +63,12 @@ class Graph:
         return Tensor(self, name, array.dtype)
 
     def op(
-        self, op: str, *inputs: Tensor, dtype: DTypeLike | None = None, domain: str = "", **attrs: Any
+        self,
+        op: str,
+        *inputs: Tensor,
+        dtype: DTypeLike | None = None,
+        domain: str = "",
+        **attrs: Any,
     ) -> Tensor:
         """Any ONNX operator with one output, which has the first input's type unless given."""
         names = tuple(tensor.name for tensor in inputs)
@@ -153,6 +158,10 @@ class Tensor:
     def where(self, condition: Tensor, otherwise: Any) -> Tensor:
         """This tensor where `condition` holds, and `otherwise` elsewhere."""
         return self.graph.op("Where", condition, self, self._like(otherwise), dtype=self.dtype)
+
+    def sum(self) -> Tensor:
+        """The total of each row of a matrix, as one column."""
+        return self.apply("ReduceSum", self._integers(1))
 
     def log1p(self) -> Tensor:
         return (self.astype(np.float32) + 1).apply("Log")

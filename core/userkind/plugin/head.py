@@ -17,9 +17,6 @@ class Head:
 
     name: ClassVar[str]
 
-    calibrated: ClassVar[bool] = False
-    """True if `graph` gives each class's probability. Other scores are calibrated by the host."""
-
     Options: ClassVar[type[BaseModel]] = Settings
 
     def __init__(self, options: Any, context: Context) -> None:
@@ -31,5 +28,5 @@ class Head:
         raise NotImplementedError
 
     def graph(self, x: Tensor) -> Tensor:
-        """A float32 matrix of scores, with a row for each account."""
+        """A float32 matrix of scores, such as log odds. The host makes probabilities of them."""
         raise NotImplementedError

@@ -1,0 +1,44 @@
+"""The options with which `train` and `evaluate` choose labels and a recipe."""
+
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+
+def _settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    settings = {}
+    for pair in given:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f'"{pair}" is not KEY=VALUE, as in head=svm.')
+        try:
+            settings[key.strip()] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            settings[key.strip()] = value.strip()  # a bare word
+    return settings
+
+
+def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `target`, `recipe`, `settings` and `group`."""
+    target = click.option(
+        "--target",
+        multiple=True,
+        required=True,
+        metavar="COL",
+        help="The column of labels. Repeat it for several targets.",
+    )
+    recipe = click.option("--recipe", metavar="NAME|FILE", help="What to train. Default: fast.")
+    settings = click.option(
+        "--set",
+        "settings",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=_settings,
+        help="Change the recipe, as in head=svm or training.seed=1. Repeatable.",
+    )
+    group = click.option(
+        "--group", metavar="COL", help="Keep accounts that share this value together in each split."
+    )
+    return target(recipe(settings(group(command))))

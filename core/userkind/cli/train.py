@@ -1,0 +1,31 @@
+"""`userkind train`."""
+
+from typing import Any
+
+import click
+
+from userkind.cli.inputs import Inputs, input_options
+from userkind.cli.recipes import recipe_options
+from userkind.files import check_output
+
+
+@click.command("train")
+@input_options
+@recipe_options
+@click.option("--weights", metavar="COL", help="A column that says how much each account counts.")
+@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write.")
+def command(inputs: Inputs, output: str, **options: Any) -> None:
+    """Learn the labels of the accounts in FILE..., and write a model."""
+    from userkind.inference.folder import check_destination
+    from userkind.registry import load_recipe
+    from userkind.training.fitting import max_posts, train
+
+    check_output(output, inputs.paths)
+    check_destination(output)
+    data = inputs.read(max_posts(load_recipe(options["recipe"], options["settings"])))
+    model = train(data, **options)
+    model.save(output)
+    for target, counts in model.manifest.trained_on.items():
+        classes = ", ".join(f"{count:,} {label}" for label, count in counts.items())
+        click.echo(f"Learned {target} from {classes}.", err=True)
+    click.echo(f"Wrote {output}. Measure it with `userkind evaluate`.", err=True)

@@ -1,0 +1,53 @@
+"""The CARD.md of a newly trained model."""
+
+from collections.abc import Iterable
+
+from userkind.errors import listing
+from userkind.inference.manifest import Manifest
+
+
+def card(manifest: Manifest, files: Iterable[str]) -> str:
+    recipe, extractors = manifest.recipe, manifest.extractors
+    targets = "\n".join(
+        f"- {_code(name)}: " + ", ".join(f"{n:,} {_code(label)}" for label, n in counts.items())
+        for name, counts in manifest.trained_on.items()
+    )
+    used = listing(f"{name} ({saved.use})" for name, saved in extractors.items())
+    packages = {saved.package for saved in extractors.values() if not saved.portable}
+    needs = f"To predict, it needs {listing(packages)}." if packages else "It needs no plugin."
+    held = ["Weights learned from the training accounts, some for hashes of words and handles."]
+    if recipe["head"]["use"] == "svm":
+        held.append("Support vectors: the fused numbers of some training accounts, with no text.")
+    if state := [name for name in files if name.startswith("extractors/")]:
+        held.append(f"What extractors learned, which may be readable: {listing(state)}.")
+    return f"""\
+# A userkind model
+
+Trained with userkind {manifest.userkind}, the recipe {_code(recipe["name"])} and the head \
+{_code(recipe["head"]["use"])}. {needs}
+
+Extractors: {used}.
+
+## Training labels
+
+{targets}
+
+## Scores
+
+Not measured here. `userkind evaluate` scores the recipe by cross-validation, or this model on
+accounts that it has not seen.
+
+## What it holds
+
+No record or account name is stored. {" ".join(held)}
+
+## Use
+
+The answers are estimates of how accounts present. Use them to describe groups, and not to make
+decisions about any one person. Add here where the labels came from and whom they cover.
+"""
+
+
+def _code(text: str) -> str:
+    """Users' text as a code span, so that it is never read as markup."""
+    return "`" + " ".join(text.replace("`", "'").split()) + "`"

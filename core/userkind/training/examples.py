@@ -1,0 +1,117 @@
+"""Labelled accounts, with everything that would give the answer away hidden from the extractors."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from userkind.accounts import Accounts, as_accounts
+from userkind.errors import UserkindError
+from userkind.fields import FIELDS, field_of, plain
+from userkind.files import PathLike
+from userkind.plugin import Array
+from userkind.training.labels import Labels, read_labels
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The accounts that have any label. `corpus` holds them all, labelled or not."""
+
+    accounts: Accounts
+    labels: dict[str, Labels]
+    groups: list[str]
+    folds: list[str]
+    weights: Array
+    corpus: Accounts
+
+    @classmethod
+    def of(
+        cls,
+        given: Accounts,
+        target: str | Sequence[str],
+        group: str | None = None,
+        folds: str | None = None,
+        weights: str | None = None,
+    ) -> Examples:
+        targets = [given.header(name) for name in ([target] if isinstance(target, str) else target)]
+        if not targets or {"id", "handle"}.intersection(targets):
+            raise UserkindError("The target must be a column of labels.")
+        group, folds, weights = (given.header(n) if n else "" for n in (group, folds, weights))
+        bookkeeping = [name for name in ("fold", group, folds, weights) if name not in FIELDS]
+        hidden = set(map(_meaning, (*targets, *bookkeeping)))
+        corpus = given.without(name for name in given.columns if _meaning(name) in hidden)
+        factors = np.nan_to_num(given.numbers(weights), nan=1, posinf=-1)
+        if (factors < 0).any():
+            raise UserkindError(f"The weights in {weights} must be finite and not negative.")
+        labels = {name: read_labels(given, name) for name in targets}
+        everyone = cls(corpus, labels, given.texts(group), given.texts(folds), factors, corpus)
+        labelled = np.array([any(row) for row in zip(*labels.values(), strict=True)])
+        return everyone.where(labelled & (factors > 0))
+
+    def __len__(self) -> int:
+        return len(self.accounts)
+
+    @property
+    def strata(self) -> list[str]:
+        """Each account's labels together."""
+        return [repr(row) for row in zip(*self.labels.values(), strict=True)]
+
+    def where(self, wanted: NDArray[np.bool_]) -> Examples:
+        rows = np.flatnonzero(wanted)
+        return Examples(
+            self.accounts.take(rows),
+            {name: [labels[row] for row in rows] for name, labels in self.labels.items()},
+            [self.groups[row] for row in rows],
+            [self.folds[row] for row in rows],
+            self.weights[rows],
+            self.corpus,
+        )
+
+
+def accounts_of(data: Any, labels: PathLike | None, max_posts: int) -> Accounts:
+    """Accounts from one or more files, or from whatever `Model.predict` takes."""
+    paths = data if isinstance(data, list | tuple) else [data]
+    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
+        from userkind.readers import read
+
+        return read(paths, labels=labels, max_posts=max_posts)
+    if labels is not None:
+        raise UserkindError("`labels` is joined to files. Pass their paths, or give it to `read`.")
+    return as_accounts(data)
+
+
+def with_thinned_copies(
+    accounts: Accounts, fields: Iterable[str], copies: int, seed: int
+) -> Accounts:
+    """The accounts, and then copies that lack some fields, as the accounts in users' files do."""
+    columns = {
+        name: accounts.values(name) for name in sorted({*fields}) if name in accounts.columns
+    }
+    if "posts" in fields:
+        columns["posts"] = accounts.timelines()
+    # Posts and their newest text are one thing, which goes or stays as a whole.
+    units = {name: "posts" if name == "text" else name for name in columns}
+    order = sorted({*units.values()})
+    present = np.zeros((len(order), len(accounts)), np.bool_)
+    for name, values in columns.items():
+        present[order.index(units[name])] |= [v not in (None, "", []) for v in values]
+    random = np.random.default_rng(seed)
+    result = {name: list(values) for name, values in columns.items()}
+    for _ in range(copies):
+        draws = random.random(present.shape) * present
+        # Each copy loses its own share of its fields, from none to all but one.
+        kept = draws >= np.minimum(random.random(len(accounts)), draws.max(axis=0, initial=0))
+        for name, values in columns.items():
+            stays = kept[order.index(units[name])].tolist()
+            result[name] += [v if keep else None for v, keep in zip(values, stays, strict=True)]
+    return Accounts(result, len(accounts) * (copies + 1))
+
+
+def _meaning(header: str) -> str:
+    """What a column holds, by whichever name."""
+    return found[0] if (found := field_of(header)) else plain(header)

@@ -1,0 +1,108 @@
+"""Linear experts, which turn each sparse extractor's many indices into a few scores.
+
+A head learns from the scores that the experts give to accounts held out of their training. So it
+weighs each modality by how well it really does, and a wide, weak one cannot drown a narrow one.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from userkind.plugin import Array, Bag, Segments, Tensor
+from userkind.registry import Training
+from userkind.training.features import SparseBlock
+from userkind.training.labels import Branching
+from userkind.training.splits import Rows, held_out
+
+
+@dataclass(frozen=True)
+class Expert:
+    """For each score, a weight for every index. `held_out` has the training accounts' scores."""
+
+    tables: list[Array]
+    held_out: Array
+
+
+def fit_expert(
+    block: SparseBlock,
+    vectors: Array | None,
+    choices: Sequence[Branching],
+    folds: NDArray[np.intp],
+    weights: Array,
+    whole: Rows,
+    training: Training,
+) -> Expert:
+    """One score for a choice of two, and one for each child otherwise. Learns from `whole` rows."""
+    usable = block.present & whole
+    counts = np.bincount(block.matrix[usable].indices, minlength=block.matrix.shape[1])
+    basis = sparse.diags_array(np.log((1 + usable.sum()) / (1 + counts)) + 1)
+    if vectors is not None:
+        basis = basis @ vectors
+    x = block.matrix @ basis
+    norm = np.sqrt((x[usable] * x[usable]).sum(axis=1)).mean() or 1
+    x, basis = x / norm, basis / norm
+
+    tables, scores = [], []
+    for choice in choices:
+        splits = list(held_out(folds, np.where(usable, choice.y, -1)))
+        for child in range(len(choice.children) == 2, len(choice.children)):
+            score, fitted = np.zeros(len(folds)), []
+            for rows, held in splits:
+                fitted.append(_fit(x[rows], choice.y[rows] == child, weights[rows], training))
+                score[held] = x[held] @ fitted[-1]
+            # The mean of the folds' experts scores on the scale that the head has learned.
+            tables.append((basis @ np.mean(fitted, axis=0)).astype(np.float32))
+            scores.append(np.where(block.present, score, np.nan))
+    return Expert(tables, np.column_stack(scores).astype(np.float32))
+
+
+def _fit(x: sparse.csr_array | Array, y: Rows, weights: Array, training: Training) -> Array:
+    if y.all() or not y.any():
+        return np.zeros(x.shape[1], np.float32)
+    model = LogisticRegression(
+        C=training.sparse_c, solver="liblinear", dual=True, tol=0.05, random_state=training.seed
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the head weighs whatever comes out
+        coefficients: Array = model.fit(x, y, weights).coef_[0]  # the head has its own intercept
+    return coefficients
+
+
+def expert_scores(experts: Sequence[Expert], owned: Sequence[Sequence[Bag]]) -> Tensor:
+    """In the graph: the columns of each expert's `held_out` side by side, for any account."""
+    bags = [(owner, bag) for owner, its_bags in enumerate(owned) for bag in its_bags]
+    g = bags[0][1].rows.last.graph
+    # Laid end to end, all the bags are summed by the same few operations.
+    rows = Segments(g.concat([bag.rows.last for _, bag in bags]))
+    lengths = rows.lengths.astype(np.float32).reshape(len(bags), -1).transpose()
+    shares = [len(bag.indices) if bag.weights is None else 0 for _, bag in bags]
+    divisors = (lengths * shares).apply("Max", 1).apply("Sqrt")
+    ownership = np.eye(len(experts))[[owner for owner, _ in bags]]
+    present = (lengths - 1) @ ownership > 0
+
+    columns = []
+    for score in range(len(experts[0].tables)):
+        items = [_looked_up(experts[owner].tables[score], bag) for owner, bag in bags]
+        sums = rows.sum(g.concat(items)).reshape(len(bags), -1).transpose()
+        columns.append(((sums / divisors) @ ownership).where(present, np.nan))
+    by_expert = np.arange(len(columns) * len(experts)).reshape(len(columns), -1).T
+    return g.concat(columns, axis=1).select(by_expert.ravel().tolist())
+
+
+def _looked_up(table: Array, bag: Bag) -> Tensor:
+    # Sixteen bits halve the file. ONNX Runtime widens them once, when it opens the model.
+    step = float(np.abs(table).max() or 1) / 32767
+    stored = bag.rows.last.graph.constant((table / step).round(), np.int16)
+    weights = stored.astype(np.float32) * step
+    total = reduce(add, (weights.take(indices) for indices in bag.indices))
+    return total if bag.weights is None else total * bag.weights

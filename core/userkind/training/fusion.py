@@ -1,0 +1,92 @@
+"""Fills what an account lacks, and classifies the fused vector with calibrated probabilities."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+from userkind.errors import blaming
+from userkind.plugin import Array, Head, Tensor
+from userkind.training.onnx_file import computed
+from userkind.training.splits import held_out
+
+_MAX_DEVIATIONS = 6.0  # beyond these, one odd value would outvote every other feature
+_CALIBRATION_ROWS = 10_000  # more would not move the calibration, and each fold costs a fit
+
+
+class Filling:
+    """Puts the training mean or zero in place of each missing value, and flags that it did."""
+
+    def __init__(self, raw: Array, with_zeros: Sequence[bool], whole: NDArray[np.bool_]) -> None:
+        self.seen = np.flatnonzero(~np.isnan(raw[whole]).all(axis=0))
+        means = np.nanmean(raw[whole][:, self.seen], axis=0, dtype=np.float64)
+        self.values = np.where(np.array(with_zeros)[self.seen], 0, means)
+        # Columns that are always missing together share a flag.
+        gaps = np.isnan(raw[:, self.seen]).T
+        self.flagged = sorted({gap.tobytes(): place for place, gap in enumerate(gaps)}.values())
+
+    def graph(self, raw: Tensor) -> Tensor:
+        seen = raw.select(self.seen.tolist())
+        filled = raw.graph.constant(self.values, np.float32).where(self._missing(raw), seen)
+        return raw.graph.concat([filled, self._flags(raw)], axis=1)
+
+    def has_nothing(self, raw: Tensor) -> Tensor:
+        """A column that is true for the accounts that lack every feature."""
+        return self._flags(raw).sum().equals(len(self.flagged))
+
+    def _missing(self, raw: Tensor) -> Tensor:
+        return raw.select(self.seen.tolist()).apply("IsNaN", dtype=bool)
+
+    def _flags(self, raw: Tensor) -> Tensor:
+        return self._missing(raw).select(self.flagged).astype(np.float32)
+
+
+class Classifier:
+    """A head on standardised features, calibrated on accounts that it has not seen."""
+
+    def __init__(
+        self,
+        make_head: Callable[[], Head],
+        fused: Array,
+        y: NDArray[np.intp],
+        folds: NDArray[np.intp],
+        weights: Array,
+    ) -> None:
+        known = y >= 0
+        fused, y, folds, weights = fused[known], y[known], folds[known], weights[known]
+        self.mean = fused.mean(axis=0, dtype=np.float64)
+        spread = fused.std(axis=0, dtype=np.float64)
+        # Nothing was learned about a column that never varied, so it must never count.
+        self.scale = np.divide(
+            1, spread, out=np.zeros_like(spread), where=np.ptp(fused, axis=0) > 0
+        )
+        x = computed(self._standardised, fused)
+
+        def fitted(rows: NDArray[np.bool_]) -> Head:
+            head = make_head()
+            head.fit(x[rows], y[rows], weights[rows])
+            return head
+
+        with blaming(f"head {make_head().name}"):
+            self.head = fitted(y >= 0)
+            scores, places = [], np.empty(0, np.intp)
+            for rows, held in held_out(folds, y):
+                scores.append(computed(fitted(rows).graph, x[held]))
+                places = np.r_[places, np.flatnonzero(held)]
+                if len(places) >= _CALIBRATION_ROWS and set(y[places]) == set(y):
+                    break
+            self.calibration = LogisticRegression(max_iter=1000)
+            self.calibration.fit(np.concatenate(scores), y[places], weights[places])
+
+    def graph(self, fused: Tensor) -> Tensor:
+        """Each child's probability."""
+        slopes, offsets = self.calibration.coef_, self.calibration.intercept_
+        if len(slopes) == 1:  # of two classes, scikit-learn keeps only the second's log odds
+            slopes, offsets = np.vstack([0 * slopes, slopes]), np.r_[0, offsets]
+        return (self.head.graph(self._standardised(fused)) @ slopes.T + offsets).apply("Softmax")
+
+    def _standardised(self, fused: Tensor) -> Tensor:
+        return ((fused - self.mean) * self.scale).apply("Clip", -_MAX_DEVIATIONS, _MAX_DEVIATIONS)

@@ -1,0 +1,107 @@
+"""A column of labels as a tree of classes, and the choices that a model must learn."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from userkind.accounts import Accounts
+from userkind.errors import UserkindError, listing
+from userkind.inference.manifest import UNKNOWN, Target
+
+MAX_CLASSES = 100
+# "none" and "other" are real classes in many coding schemes.
+_UNLABELLED = frozenset({"", UNKNOWN, "na", "n/a", "#n/a", "<na>", "nan", "null"})
+
+Labels = list[str | None]
+
+
+@dataclass(frozen=True)
+class Branching:
+    """One choice among siblings. `y` is each account's child, or -1 where that is not known."""
+
+    target: str
+    children: tuple[str, ...]
+    y: NDArray[np.intp]
+
+
+def label_key(label: str) -> str:
+    """What two spellings of one label share."""
+    return " ".join(label.split()).casefold()
+
+
+def read_labels(accounts: Accounts, column: str, known: Sequence[str] = ()) -> Labels:
+    """Each account's label, spelled as in `known`, or else as it most often is."""
+    cells = [" ".join(cell.split()) for cell in accounts.texts(column)]
+    spellings: dict[str, str | None] = dict.fromkeys(_UNLABELLED)
+    for spelling in (*known, *(cell for cell, _ in Counter(cells).most_common())):
+        spellings.setdefault(label_key(spelling), spelling)
+    labels = [spellings[label_key(cell)] for cell in cells]
+    if not any(labels):
+        raise UserkindError(f"No account has a label in the column {column}.")
+    return labels
+
+
+def target_of(column: str, labels: Labels, families: Mapping[str, Sequence[str]]) -> Target:
+    """The classes among these labels. A recipe's parent counts once two of its children occur."""
+    names = {label_key(label): label for label in sorted(set(filter(None, labels)))}
+    _check_classes(column, list(names.values()))
+    parents: dict[str, str] = {}
+    for _ in families:  # again, since a parent may itself be a child
+        for parent, children in families.items():
+            found = [names[key] for key in map(label_key, children) if key in names]
+            if len(found) > 1:
+                parents |= dict.fromkeys(found, names.setdefault(label_key(parent), parent))
+    for name in parents:
+        above: str | None = name
+        for _ in parents:
+            above = parents.get(above or "")
+        if above in parents:
+            raise UserkindError(f"In the recipe's parents, {above} lies within itself.")
+    return Target(tuple(name for name in names.values() if name not in parents.values()), parents)
+
+
+def branchings(column: str, target: Target, labels: Labels) -> Iterator[Branching]:
+    for parent in (None, *dict.fromkeys(target.parents.values())):
+        children = target.children(parent)
+        places = {
+            answer: children.index(step)
+            for answer in target.answers
+            for step in target.lineage(answer)
+            if step in children
+        }
+        if len(children) > 1:
+            y = np.array([places.get(label or "", -1) for label in labels], dtype=np.intp)
+            yield Branching(column, children, y)
+
+
+def class_shares(target: Target, labels: Labels) -> NDArray[np.float64]:
+    """How common each class is. A parent's labels are shared out as its children's are."""
+    counts = Counter(labels)
+    members = np.array(target.membership())
+    shares = np.array([counts[name] for name in target.classes], dtype=np.float64)
+    for inside, answer in zip(members.T, target.answers, strict=True):
+        if answer in target.parents.values():
+            shares[inside] *= 1 + counts[answer] / shares[inside].sum()
+    return shares / shares.sum()
+
+
+def _check_classes(column: str, names: list[str]) -> None:
+    if len(names) < 2:
+        raise UserkindError(
+            f"Training needs at least two classes, and the training accounts' {column} has: "
+            f"{listing(names)}."
+        )
+    if len(names) > MAX_CLASSES:
+        raise UserkindError(
+            f"{column} has {len(names):,} different values ({listing(names, 3)}), and a target "
+            f"may have {MAX_CLASSES} classes. Is it the column of labels?"
+        )
+    if "confidence" in names:
+        raise UserkindError(
+            f'A class "confidence" would clash with the column {column}_confidence. Rename it.'
+        )

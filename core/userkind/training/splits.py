@@ -1,0 +1,37 @@
+"""Dealing accounts into folds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.bool_]
+
+
+def deal(strata: Sequence[str], groups: Sequence[str], count: int, seed: int) -> NDArray[np.intp]:
+    """A fold for each account, with the strata spread evenly and each group kept together.
+
+    An account whose group is empty stands alone.
+    """
+    members: dict[str | int, list[int]] = {}
+    for place in np.random.default_rng(seed).permutation(len(strata)).tolist():
+        members.setdefault(groups[place] or place, []).append(place)
+    folds = np.zeros(len(strata), np.intp)
+    sizes = [0] * count
+    for places in sorted(members.values(), key=lambda places: (strata[places[0]], -len(places))):
+        smallest = sizes.index(min(sizes))
+        folds[places] = smallest
+        sizes[smallest] += len(places)
+    return folds
+
+
+def held_out(folds: NDArray[np.intp], y: NDArray[np.intp]) -> Iterator[tuple[Rows, Rows]]:
+    """For each fold, the labelled rows to learn from, and the fold's own rows.
+
+    A class that lies wholly in the fold is learned from all the same, or no head could be fitted.
+    """
+    for fold in np.unique(folds):
+        held = folds == fold
+        yield (y >= 0) & (~held | ~np.isin(y, y[~held])), held
