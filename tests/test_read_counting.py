@@ -149,12 +149,18 @@ def test_narrowing_that_cannot_be_meant_is_refused(file, options, message):
         *("2024-03-13 10:30:00", "2024-03-13T05:30:00-05:00", "2024-03-13T10:30:00.000Z"),
         *("13/03/2024 10:30", "3/13/24 10:30 AM", "13.03.2024 10:30", "2024/03/13 10:30"),
         *("March 13, 2024 at 10:30 am", "Wed Mar 13 10:30:00 +0000 2024"),
-        *("1710325800", "1710325800000", "45364.4375"),
+        *("1710325800", "1710325800000", "45364.4375", "45364.43749999"),
+        *("2024-03-13 11:30:00 CET", "Wed Mar 13 2024 11:30:00 GMT+0100 (Mitteleuropa)"),
     ],
 )
 def test_dates_as_tools_and_people_write_them(file, written):
     data = userkind.read(file(f'handle,date,text\nann,"{written}",Hi\n'), since="2024-01-01")
     assert data.activity["time"].to_list() == [datetime(2024, 3, 13, 10, 30, tzinfo=UTC)]
+
+
+def test_a_time_before_the_calendar_is_unknown(file):
+    path = file("handle,date,text\nann,0001-01-01T00:00:00+01:00,Hi\n")
+    assert userkind.read(path, max_posts=2).values("posts")[0][0].time is None
 
 
 def test_dates_that_read_two_ways_matter_only_to_a_choice_of_dates(file):

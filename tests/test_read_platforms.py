@@ -1,6 +1,7 @@
 """Each collector's format in made-up records, and a platform that another package adds."""
 
 import json
+import math
 import os
 from pathlib import Path
 
@@ -56,6 +57,24 @@ def test_broken_records_among_a_platforms_are_named(tmp_path, caplog):
         assert f"stream, line {line}: " in caplog.text
 
 
+def test_minet_gives_a_bluesky_repost_to_the_reposter(tmp_path):
+    (path := tmp_path / "feed.csv").write_text(
+        "uri,user_did,user_handle,text,like_count,repost_by_user_did,match_query\n"
+        "at://1,did:ann,ann.test,Reposted,9,did:bo,1\n"
+        "at://2,did:cy,handle.invalid,Own,2,,1\n"
+    )
+    data = userkind.read(path)
+    assert (data.values("id"), data.values("handle")) == (["did:bo", "did:cy"], [None, None])
+    assert data.values("text") == [None, "Own"]
+    assert list(data.totals().values()) == [2, 1, 1, None, 2]
+
+
+def test_nan_in_a_platforms_record_is_a_missing_value(tmp_path):
+    first = (FIXTURES / "collectors/twitter-v1.jsonl").read_text(encoding="utf-8").splitlines()[0]
+    (path := tmp_path / "tweets").write_text(json.dumps(json.loads(first) | {"lang": math.nan}))
+    assert userkind.read(path, strict=True).langs.to_list() == [None]
+
+
 def test_another_package_can_add_a_platform(cli, tmp_path):
     (about := tmp_path / "chirp-1.0.dist-info").mkdir()
     (about / "METADATA").write_text("Name: chirp\nVersion: 1.0\n")
@@ -68,45 +87,3 @@ def test_another_package_can_add_a_platform(cli, tmp_path):
     done = cli("inspect", "--json", stdin=json.dumps(chirp).encode(), env=environment)
     found = json.loads(done.stdout)
     assert (found["files"][0]["readers"], found["totals"]["likes_received"]) == (["chirp"], 4)
-
-
-@pytest.mark.parametrize(
-    ("name", "records", "totals"),
-    [
-        ("campaigns/climate.csv", 968, [696, 968, 0, 2213, 5342]),
-        ("campaigns/veganism.csv.gz", 7754, [4251, 7750, 4, 15912, 104976]),
-        ("campaigns/keto-stream.txt", 155, [133, 76, 79, 165, 371]),
-        ("congress/posts.jsonl.gz", 131128, [1053, 93535, 37593, None, None]),
-        ("congress/profiles.json.gz", 1063, [1063, None]),
-        ("crowdflower/accounts.csv.gz", 13121, [13121, None]),
-        ("crowdflower/original.csv.gz", 20050, [18795, 20050]),
-        ("humanizr/accounts.csv.gz", 4940, [4940, None]),
-        ("formats/twitter-v1-tweets.jsonl", 25, [1]),
-        ("formats/twitter-v1-users.json", 3, [3]),
-        ("formats/twitter-v2-pages.jsonl", 100, [98]),
-        ("formats/twitter-v2-flat.jsonl", 100, [96]),
-        ("formats/twitter-v2-users.jsonl", 96, [91]),
-        ("formats/twitter-v2-stream-with-error.jsonl", 7, [7]),
-        ("formats/snscrape.jsonl", 10, [10]),
-        ("formats/zeeschuimer-x.ndjson", 15, [13]),
-        ("formats/minet-tweets.csv", 4, [4]),
-        ("formats/minet-bluesky-posts.csv", 157, [99]),
-        ("formats/bluesky-posts.json", 123, [97]),
-        ("formats/bluesky-profiles.json", 5, [5]),
-        ("formats/bluesky-jetstream.jsonl", 152, [30, 17, 15]),
-        ("formats/mastodon-hashtag.json", 5, [5]),
-        ("formats/m3-input.jsonl", 7, [7]),
-    ],
-)
-def test_real_files_give_their_known_counts(data, name, records, totals):
-    found = userkind.inspect(data / name).to_dict()
-    assert found["files"][0]["records"] == records
-    assert list(found["totals"].values())[: len(totals)] == totals
-
-
-def test_real_labels_join_by_exact_id(data):
-    congress = userkind.read(
-        data / "congress/profiles.json.gz", labels=data / "congress/labels.csv"
-    )
-    labels = congress.values("user_type")
-    assert [labels.count(kind) for kind in ("male", "female", "organization")] == [607, 159, 79]

@@ -7,6 +7,7 @@ import io
 import json
 import lzma
 import zipfile
+from datetime import date
 
 import openpyxl
 import polars as pl
@@ -73,6 +74,7 @@ SAVED = {
     "header in other case": delimited([["ID", " Screen Name", "NAME", "Bio ", "Followers"], *ROWS]),
     "header repeated": delimited([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "row of totals": delimited([HEADER, *ROWS, ["Total", "", "", "", "1200"]]),
+    "whole numbers with a point": delimited([HEADER, *([f"{r[0]}.0", *r[1:]] for r in ROWS)]),
     "byte-order mark": delimited().encode("utf-8-sig"),
     "windows-1252": delimited().encode("cp1252"),
     "utf-16": delimited(delimiter="\t").encode("utf-16"),
@@ -123,6 +125,7 @@ def test_the_first_accent_may_come_late(read, encoding):
         ("1 234", 1234),
         ("135.0", 135),
         ("1.2K", 1200),
+        ("10K+", 10_000),
         ("NA", None),
     ],
 )
@@ -176,6 +179,7 @@ def test_a_compressed_file_that_is_cut_short_gives_what_it_holds(read, caplog):
         ("", "is empty"),
         ("handle,bio\n", "no usable record. Its columns are: handle, bio"),
         ("colour,size\nred,3\n", "Its columns are: colour, size"),
+        ('"handle,bio\nann,x\n', "line 1: a quotation mark"),
         ("[1, 2, 3]", "no column"),
         ('{"handle": ' + "[" * 5000, "nested too deeply"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "is not text"),
@@ -221,6 +225,56 @@ def test_what_a_name_column_holds_is_told_from_its_cells(read):
     assert read("name,bio\nAnn,x\nAnn,y\n").values("name") == ["Ann", "Ann"]
     both = read("user_name,user_screen_name\nAnn Lee,ann\n")
     assert (both.values("name"), both.values("handle")) == (["Ann Lee"], ["ann"])
+
+
+def test_a_first_name_stands_in_for_a_name(read):
+    assert read("First Name,Last Name\nAnn,Lee\n").values("name") == ["Ann"]
+    assert read("first_name,name\nAnn,Ann Lee\n").values("name") == ["Ann Lee"]
+
+
+def test_handles_that_a_spreadsheet_ran_merge_nothing(read):
+    data = read("handle,name\n#NAME?,Ann\n#NAME?,Bo\n")
+    assert (data.values("handle"), data.values("name")) == ([None, None], ["Ann", "Bo"])
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [str("Zoë 🌿".encode()), "Zo<U+00EB> <U+0001F33F>", "Zoë <U+D83C><U+DF3F>", "<p>Zoë 🌿</p>"],
+)
+def test_text_that_a_script_printed(read, printed):
+    assert read(delimited([["bio"], [printed]])).values("description") == ["Zoë 🌿"]
+
+
+@pytest.mark.parametrize("notation", [repr, lambda user: json.dumps(user, default=str)])
+def test_a_profile_in_one_cell(read, notation):
+    user = {"id": 2**60 + 1, "username": "ann", "created": date(2020, 1, 1), "followersCount": 3}
+    data = read(delimited([["id", "user", "content"], [5, notation(user), "Hi"]]))
+    found = [data.values(field) for field in ("id", "handle", "follower_count", "text")]
+    assert found == [[str(2**60 + 1)], ["ann"], [3], ["Hi"]]
+
+
+WORDS = st.text(st.sampled_from("ab ,;|\t\n\"'é中🌿"), max_size=12).map("A{}z".format)
+ACCOUNTS = st.lists(
+    st.tuples(st.integers(1, 10**20), WORDS, WORDS, st.integers(0, 10**9)),
+    min_size=1,
+    max_size=5,
+    unique_by=lambda account: account[0],
+)
+
+
+@given(ACCOUNTS, st.sampled_from(",;\t|"), st.sampled_from(["\n", "\r\n"]), st.booleans())
+def test_any_text_survives_any_dialect(tmp_path_factory, accounts, separator, end, quote_all):
+    header = ("id", "name", "description", "follower_count")
+    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    text = delimited([header, *accounts], delimiter=separator, lineterminator=end, quoting=quoting)
+    (path := tmp_path_factory.getbasetemp() / "dialect").write_bytes(text.encode())
+    found = userkind.read(path, strict=True).to_polars().select(header).rows()
+    assert found == [(str(id_), *rest) for id_, *rest in accounts]
+
+
+def test_a_file_that_unpacks_beyond_the_limit_is_refused(read):
+    with pytest.raises(UserkindError, match="unpacks to over 1,000 times"):
+        read(bz2.compress(b"handle\n") + bz2.compress(b"a" * 2**20) * 300)
 
 
 def test_an_account_may_list_its_posts(read):

@@ -16,7 +16,7 @@ _SPELLINGS = {
     "id": "id_str did id",
     "platform": "platform",
     "handle": "handle screen_name acct twitter_handle username",
-    "name": "display_name full_name name",
+    "name": "display_name full_name name first_name given_name",
     "description": "raw_description description bio biography about note",
     "location": "location",
     "url": "website expanded_url link_url url",
@@ -34,7 +34,7 @@ _SPELLINGS = {
     "record_text tweet_text post_text tweet post content body message",
     "posts": "posts",
 }
-_OWNERS = ("user", "author", "account", "profile", "")
+OWNERS = ("user", "author", "account", "profile", "")
 # A bare "note" is a researcher's own remark, and "user_name" is not the user's display name.
 _EXCEPTIONS = {"note": None, "username": ("handle", 10_000)}
 _BARE_HANDLES = ("from_user", "user", "author", "account")
@@ -47,7 +47,7 @@ POST_OR_ACCOUNT = frozenset(
 
 _SUFFIXES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.'’ ])\d{3})(?:\1\d{3})*(?:[.,]0{1,2})?")
-_PLAIN = re.compile(r"(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?) ?([kmb]?)")
+_PLAIN = re.compile(r"(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?) ?([kmb]?)\+?")
 NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-"})
 
 
@@ -59,7 +59,7 @@ def plain(header: str) -> str:
 def _ranked_spellings() -> dict[str, tuple[str, int] | None]:
     table = dict(_EXCEPTIONS)
     for field, spellings in _SPELLINGS.items():
-        for owner in ("",) if field in ("text", "posts") else _OWNERS:
+        for owner in ("",) if field in ("text", "posts") else OWNERS:
             for spelling in spellings.split():
                 table.setdefault(plain(owner + spelling), (field, len(table)))
     return table | {plain(name): ("handle", 10_001 + n) for n, name in enumerate(_BARE_HANDLES)}

@@ -3,7 +3,7 @@
 import polars as pl
 
 from userkind.fields import NO_VALUE, parse_count
-from userkind.plugin import html_to_text
+from userkind.readers.platforms.bluesky import INVALID_HANDLE
 
 RUINED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d+$"  # a spreadsheet's 6.5873E+17
 MAX_COUNT = 10**12
@@ -21,7 +21,8 @@ def trimmed(column: pl.Series) -> pl.Series:
     bare = column.str.strip_chars()
     if bare.str.starts_with("'").any():
         bare = bare.str.replace(r"^'('*[=+\-@\t\r])", "$1")
-    return bare.replace("", None)
+    # A spreadsheet that did run `@ann` or `- poet` has left only #NAME? of it.
+    return bare.replace(["", "#NAME?"], None)
 
 
 def value(cell: pl.Expr) -> pl.Expr:
@@ -33,14 +34,14 @@ def value(cell: pl.Expr) -> pl.Expr:
 
 def identifier(cell: pl.Expr) -> pl.Expr:
     """An id with all its digits, or null if it has lost some."""
-    bare = value(cell).str.replace(r"""^(?:'(\d+)|="(\d+)"|(\d{1,15})[.,]0+)$""", "$1$2$3")
-    return pl.when(~bare.str.contains(RUINED_ID) & ~bare.str.contains(r"^\d+[.,]0+$")).then(bare)
+    bare = value(cell).str.replace(r"""^(?:'(\d+)|="(\d+)"|(\d+)[.,]0+)$""", "$1$2$3")
+    return pl.when(~bare.str.contains(RUINED_ID)).then(bare)
 
 
 def handle(cell: pl.Expr) -> pl.Expr:
     """The handle in `@handle` or in the address of a profile."""
     bare = cell.str.replace(PROFILE_ADDRESS, "$1").str.replace(_FEDIVERSE_ADDRESS, "$2@$1")
-    return bare.str.strip_prefix("@").replace("", None)
+    return bare.str.strip_prefix("@").replace(["", INVALID_HANDLE], None)
 
 
 def flag(cell: pl.Expr) -> pl.Expr:
@@ -52,14 +53,6 @@ def words(cell: pl.Expr) -> pl.Expr:
     """A list in any of its spellings (`a b`, `a|b`, `['a', 'b']`) as words with spaces between."""
     listed = pl.when(~cell.str.contains("{", literal=True)).then(value(cell))
     return listed.str.extract_all(r"""[^\s,;|#\[\]'"]+""").list.join(" ")
-
-
-def prose(column: pl.Series) -> pl.Series:
-    """Text in which Mastodon's HTML has become words."""
-    marked_up = column.filter(column.str.contains(r"^<p[ >]")).unique()
-    if marked_up.is_empty():
-        return column
-    return column.replace(marked_up, [html_to_text(cell) for cell in marked_up])
 
 
 def counts(column: pl.Series) -> tuple[pl.Series, pl.Series]:

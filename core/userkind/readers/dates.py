@@ -13,11 +13,15 @@ MOMENT = pl.Datetime("us", "UTC")
 _TIMES = ("T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M:%S%.f", "T%H:%M:%S%.f", "", " %H:%M")
 _FORMATS = (
     *(f"%Y-%m-%d{time}" for time in _TIMES),
+    "%Y-%m-%d %H:%M:%S%.f %z",
     "%a %b %d %H:%M:%S %z %Y",
     "%Y-%m-%d %I:%M:%S %p",
     "%Y-%m-%d %I:%M %p",
 )
 _YEAR_LAST = r"^(?<a>\d\d?)(?<mark>[/.-])(?<b>\d\d?)[/.-](?<year>\d{4}|\d\d)(?<rest>(?:[ ,T].*)?)$"
+# Hours east of UTC. Names with two meanings, such as IST, are left out.
+_ZONES = {"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+_ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 _EXCEL_EPOCH = 25_569  # days from its day 0 to 1970
 
 
@@ -34,7 +38,7 @@ def parse_dates(column: pl.Series) -> Dates:
     moments = pl.repeat(None, len(column), dtype=MOMENT, eager=True).alias(column.name)
     if column.null_count() == len(column):
         return Dates(moments, None)
-    text, doubt = _year_first(column)
+    text, doubt = _year_first(_with_offsets(column))
     formatted = [partial(_formatted, spelling=spelling) for spelling in _FORMATS]
     ways: list[Callable[[pl.Series], pl.Series]] = [_from_number, *formatted, _from_words]
     for read in ways:
@@ -43,15 +47,23 @@ def parse_dates(column: pl.Series) -> Dates:
         found = read(text)
         moments = moments.fill_null(found)
         text = text.set(found.is_not_null(), None)
-    return Dates(moments, doubt)
+    # Bluesky lets a client claim any year, even one that Python has no date for.
+    return Dates(moments.set(~moments.dt.year().is_between(1900, 9000), None), doubt)
 
 
 def _formatted(text: pl.Series, spelling: str) -> pl.Series:
     return text.str.to_datetime(spelling, time_unit="us", time_zone="UTC", strict=False)
 
 
+def _with_offsets(column: pl.Series) -> pl.Series:
+    """`+0100` for `CET`, and for JavaScript's `GMT+0100 (Central European Standard Time)`."""
+    bare = column.str.replace(r" (?:GMT|UTC)([+-][\d:]+)(?: \(.*\))?", " $1")
+    return bare.str.replace_many({f" {zone}": f" {hours:+03}00" for zone, hours in _ZONES.items()})
+
+
 def _year_first(column: pl.Series) -> tuple[pl.Series, int | None]:
     """Turn 31/01/2024 and 1/31/24 round, in the order that the column as a whole shows."""
+    column = column.str.replace(r"^(\d{4})/(\d\d?)/", "$1-$2-")
     if not column.str.contains(r"^\d\d?[/.-]\d").any():
         return column, None
     parts = column.str.extract_groups(_YEAR_LAST).struct.unnest()
@@ -67,7 +79,8 @@ def _year_first(column: pl.Series) -> tuple[pl.Series, int | None]:
 def _from_number(text: pl.Series) -> pl.Series:
     """A spreadsheet's day number, or a count since 1970 in whichever unit gives this era."""
     number = pl.lit(text.cast(pl.Float64, strict=False))
-    micros = pl.when(number.is_between(3e4, 8e4)).then((number - _EXCEL_EPOCH) * 86_400e6)
+    seconds = ((number - _EXCEL_EPOCH) * 86_400).round()
+    micros = pl.when(number.is_between(3e4, 8e4)).then(seconds * 1e6)
     for per_second in (1, 1e3, 1e6, 1e9):
         in_era = number.is_between(1e8 * per_second, 1e10 * per_second)
         micros = micros.when(in_era).then(number * (1e6 / per_second))  # type: ignore[assignment]
@@ -82,12 +95,11 @@ def _from_words(text: pl.Series) -> pl.Series:
 def _spelled_out(cell: str) -> datetime | None:
     from dateutil import parser
 
-    # Parts that the cell lacks come from the default, and a cell without a year is no date.
+    # Parts that the cell lacks come from the default, whose year is too early to be kept.
     default = datetime(1000, 1, 1)
     try:
         with warnings.catch_warnings(action="ignore"):
             moment = parser.parse(cell[:100].replace("·", " "), default=default)
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
-    return moment if moment.year > 1900 else None

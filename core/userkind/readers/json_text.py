@@ -16,7 +16,8 @@ _ONE_LINE_RECORD = re.compile(r'[\[,]?\{.*"\s*:.*\}[\s,\]]*')
 _ESCAPES = re.compile(
     r"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
 )
-_DECODER = json.JSONDecoder(strict=False)
+# Python writes NaN for a value that pandas lacks.
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda w: None if w == "NaN" else w)
 
 
 def pieces(lines: Iterator[str], summary: FileSummary) -> Iterable[tuple[int, str]]:

@@ -10,6 +10,7 @@ from userkind.fields import COUNT_FIELDS, FIELDS
 from userkind.readers import cells as tidy
 from userkind.readers.grid import Grid
 from userkind.readers.layout import TELLING, Layout, Rows, layout_of
+from userkind.readers.printed import prose, with_authors_unfolded
 from userkind.readers.records import KEPT, LISTS, RECEIVED, SCHEMA, is_kind, stacked
 from userkind.readers.summary import FileSummary, counted
 
@@ -24,7 +25,7 @@ def read_table(
     grid: Grid, summary: FileSummary, chosen: Mapping[str, str], rows: Rows | None
 ) -> pl.DataFrame:
     """The records of a table. `chosen` and `rows` are the user's word on its layout."""
-    grid = grid.tidied(summary)
+    grid = Grid(with_authors_unfolded(grid.cells), grid.lines).tidied(summary)
     layout = layout_of(grid.cells, chosen, rows)
     if not layout.is_usable():
         raise UserkindError(
@@ -52,8 +53,8 @@ def _fields(grid: Grid, layout: Layout, summary: FileSummary) -> pl.DataFrame:
     columns = {"line": grid.lines}
     for field, headers in layout.headers.items():
         columns[field] = pl.select(pl.coalesce(cells[h] for h in headers)).to_series()
-        if field in ("text", "description"):
-            columns[field] = tidy.prose(columns[field])
+        if field in ("name", "description", "location", "text"):
+            columns[field] = prose(columns[field])
         if field in ("id", "post_id") and (n := columns[field].str.contains(tidy.RUINED_ID).sum()):
             summary.warn(
                 f'{counted(int(n), "id")} in "{headers[0]}" lost digits in a spreadsheet and '
@@ -158,6 +159,9 @@ def _posts(frame: pl.DataFrame) -> list[pl.DataFrame]:
         .then(pl.lit("context"))
         .when(is_repost)
         .then(pl.lit("repost"))
+        # minet gives a repost on Bluesky as the original's row, with the reposter named beside it.
+        .when(pl.coalesce(field("reposter_id"), field("reposter_handle")).is_not_null())
+        .then(pl.lit("original"))
         .otherwise(pl.lit("post"))
     )
     # A repost's row repeats the original's count of reposts, but has no likes of its own.
@@ -174,9 +178,7 @@ def _posts(frame: pl.DataFrame) -> list[pl.DataFrame]:
         ),
         likes_received=field("original_likes", pl.Int64),
     )
-    # minet lists a post that came by way of a repost as a match, and names the reposter beside it.
-    reposter = pl.coalesce(field("reposter_id"), field("reposter_handle"))
-    reposts = frame.filter(reposter.is_not_null() & is_kind("post")).select(
+    reposts = frame.filter(is_kind("original")).select(
         "row",
         "line",
         kind=pl.lit("repost"),

@@ -9,6 +9,7 @@ from msgspec import Struct, convert, field
 
 from userkind.plugin import Activity, Profile, Reader
 
+INVALID_HANDLE = "handle.invalid"  # shown for every account whose domain has lapsed
 _KINDS = ("app.bsky.feed.post", "app.bsky.feed.repost")
 
 
@@ -27,7 +28,7 @@ class _Actor(Struct, rename="camel"):
     def profile(self) -> Profile:
         return Profile(
             id=self.did,
-            handle=None if self.handle == "handle.invalid" else self.handle,
+            handle=None if self.handle == INVALID_HANDLE else self.handle,
             name=self.display_name,
             description=self.description,
             pronouns=self.pronouns,
