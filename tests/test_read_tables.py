@@ -90,6 +90,7 @@ SAVED = {
     "indented objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "json in an envelope": json.dumps({"count": 3, "accounts": RECORDS}),
     "json by column": json.dumps({h: dict(enumerate(r[h] for r in RECORDS)) for h in HEADER}),
+    "json by key": json.dumps({record["id"]: record for record in RECORDS}),
     "nested json": json.dumps([{"user": record, "seen": 1} for record in RECORDS]),
 }
 

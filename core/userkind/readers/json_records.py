@@ -150,7 +150,13 @@ def _enveloped(record: dict[str, Any]) -> Iterable[dict[str, Any]] | None:
     if rows := _by_column(payload):
         return rows
     inner = [value for value in nested if isinstance(value, dict)]
-    return inner if len(inner) == len(payload) <= 1 else None
+    if len(inner) < len(payload):
+        return None
+    if len(inner) <= 1:
+        return inner
+    # Records under their ids or handles, unless the keys name the parts of a single record.
+    is_keyed = not any(map(field_of, payload)) and all(any(map(field_of, i)) for i in inner)
+    return [{"key": key, **value} for key, value in payload.items()] if is_keyed else None
 
 
 def _names_account(key: str, value: Any) -> bool:
