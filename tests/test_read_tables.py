@@ -139,6 +139,12 @@ def test_a_handle_may_be_written_as_an_address(read):
     assert data.values("handle") == ["ANN", "bo", "cy@example.social"]
 
 
+@pytest.mark.parametrize("header", ["user_id,status_id", "User ID,Status ID"])
+def test_rtweets_x_is_no_part_of_an_id(read, header):
+    data = read(f"{header},text\nx1,x11,Hi\n")
+    assert (data.values("id"), data.activity["id"].to_list()) == (["1"], ["11"])
+
+
 def test_ids_that_a_spreadsheet_ruined_merge_nothing(read, caplog):
     data = read("user_id,handle,tweet_id,text\n6.58E+17,a,1.3e+18,x\n6.58E+17,b,1.3e+18,x\n")
     assert (data.values("id"), data.totals()["posts"]) == ([None, None], 2)

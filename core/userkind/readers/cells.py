@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from userkind.fields import NO_VALUE, parse_count
+from userkind.fields import FORMULA_START, NO_VALUE, parse_count
 from userkind.readers.platforms.bluesky import INVALID_HANDLE
 
 RUINED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d+$"  # a spreadsheet's 6.5873E+17
@@ -16,11 +16,9 @@ _TRUE = ("true", "t", "yes", "y", "1", "wahr", "vrai", "verdadero")
 _FALSE = ("false", "f", "no", "n", "0", "falsch", "faux", "falso")
 
 
-def trimmed(column: pl.Series) -> pl.Series:
-    """Cells without space around them, or the ' that keeps a spreadsheet from running them."""
-    bare = column.str.strip_chars()
-    if bare.str.starts_with("'").any():
-        bare = bare.str.replace(r"^'('*[=+\-@\t\r])", "$1")
+def trimmed(cell: pl.Expr) -> pl.Expr:
+    """Without space around it, or the ' that keeps a spreadsheet from running it."""
+    bare = cell.str.strip_chars().str.replace(f"^'({FORMULA_START})", "$1")
     # A spreadsheet that did run `@ann` or `- poet` has left only #NAME? of it.
     return bare.replace(["", "#NAME?"], None)
 

@@ -170,7 +170,4 @@ def _posts(dataset: Dataset, limit: int) -> list[list[Post] | None]:
     posts: list[list[Post]] = [[] for _ in range(len(dataset))]
     for row in newest.drop("kind", "repost_of").iter_rows(named=True):
         posts[row.pop("account")].append(Post(**row))
-    return [
-        written or ([Post(text=text)] if text else None)
-        for written, text in zip(posts, dataset.values("text"), strict=True)
-    ]
+    return [written or None for written in posts]

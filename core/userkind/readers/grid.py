@@ -29,7 +29,7 @@ class Grid:
         if not self.cells.width:
             return self
         headers = list(enumerate(self.cells.columns))
-        cells = pl.DataFrame([trimmed(column) for column in self.cells])
+        cells = self.cells.select(trimmed(pl.all()))
         repeats = pl.sum_horizontal(pl.nth(n).eq_missing(header) for n, header in headers)
         filled = pl.any_horizontal(pl.all().is_not_null())
         wanted = cells.select(filled & (repeats <= max(1, cells.width // 2))).to_series()

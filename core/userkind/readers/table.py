@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import COUNT_FIELDS, FIELDS
+from userkind.fields import COUNT_FIELDS, FIELDS, plain
 from userkind.readers import cells as tidy
 from userkind.readers.grid import Grid
 from userkind.readers.layout import TELLING, Layout, Rows, layout_of
@@ -62,7 +62,7 @@ def _fields(grid: Grid, layout: Layout, summary: FileSummary) -> pl.DataFrame:
             )
     frame = pl.DataFrame(columns | {KEPT + c.name: c for c in cells if c.name not in FIELDS})
     # rtweet writes an x before each id, to protect it from spreadsheets.
-    is_rtweet = "status_id" in cells and "user_id" in cells
+    is_rtweet = {"statusid", "userid"} <= set(map(plain, cells.columns))
     return frame.with_columns(
         _meaning(field, is_rtweet) for field in layout.headers if field not in _COUNTS
     ).with_row_index("row")
