@@ -53,7 +53,7 @@ def report(
     counts, totals = data.counts(), data.totals()
     targets = {}
     for name, target in model.targets.items():
-        expected = [target.parents.get(c, c) if coarse else c for c in target.classes]
+        expected = target.top_level if coarse else target.classes
         targets[name] = _by_type(counts, answers[name], expected, totals)
     return Report(
         totals=totals,
@@ -66,7 +66,7 @@ def report(
 
 
 def _by_type(
-    counts: pl.DataFrame, answers: pl.Series, expected: list[str], totals: Counts
+    counts: pl.DataFrame, answers: pl.Series, expected: Iterable[str], totals: Counts
 ) -> dict[str, dict[str, Any]]:
     """A row for each class even if it is empty, and then for any other answer that was given."""
     grouped = counts.with_columns(type=answers, accounts=1).group_by("type").sum()

@@ -1,4 +1,4 @@
-"""The arguments with which every command chooses its input."""
+"""What the commands share: the arguments that choose the input and the model, and printing."""
 
 from __future__ import annotations
 
@@ -31,6 +31,11 @@ class Inputs:
         from userkind.readers import read
 
         return read(self.files, max_posts=max_posts, **self.options)
+
+
+def show(result: object) -> None:
+    """Print in UTF-8: the code page of a redirected stdout may lack a name's letters."""
+    click.echo(str(result).encode(errors="replace"))
 
 
 def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -84,7 +89,7 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_inputs(files: tuple[str, ...], **arguments: Any) -> None:
-        if not files and sys.stdin.isatty():
+        if not files and (not sys.stdin or sys.stdin.isatty()):
             raise click.UsageError("Name a file to read, or pipe one in.")
         options = {name: arguments.pop(name) for name in _OPTIONS}
         command(inputs=Inputs(files or ("-",), options), **arguments)

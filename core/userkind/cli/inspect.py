@@ -4,7 +4,7 @@ import json
 
 import click
 
-from userkind.cli.inputs import Inputs, input_options
+from userkind.cli.inputs import Inputs, input_options, show
 
 
 @click.command("inspect")
@@ -15,4 +15,4 @@ def command(inputs: Inputs, as_json: bool) -> None:
     from userkind.readers import Inspection
 
     found = Inspection(inputs.read())
-    click.echo(json.dumps(found.to_dict(), indent=2) if as_json else found)
+    show(json.dumps(found.to_dict(), indent=2) if as_json else found)

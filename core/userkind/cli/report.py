@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from userkind.cli.inputs import Inputs, input_options, model_options
+from userkind.cli.inputs import Inputs, input_options, model_options, show
 from userkind.errors import UserkindError
 from userkind.files import check_output, written_whole
 
@@ -41,7 +41,7 @@ def command(
     result = report(data, model, coarse=coarse, min_confidence=min_confidence)
     document = json.dumps(result.to_dict(), indent=2)
     if output is None:
-        click.echo(document if as_json else result)
+        show(document if as_json else result)
         return
     with written_whole(output) as draft:
         draft.write_text(document + "\n", encoding="utf-8")

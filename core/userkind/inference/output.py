@@ -1,5 +1,6 @@
 """Writing a frame of predictions as CSV, TSV, JSON Lines or Parquet."""
 
+import re
 import sys
 from pathlib import Path
 from typing import IO
@@ -7,6 +8,7 @@ from typing import IO
 import polars as pl
 
 from userkind.errors import UserkindError, listing
+from userkind.fields import FORMULA_START
 from userkind.files import PathLike, written_whole
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
@@ -51,5 +53,6 @@ def _guarded(frame: pl.DataFrame) -> pl.DataFrame:
     """With a ' before each text that a spreadsheet would run. Reading takes it off again."""
     texts = pl.col(pl.String)
     is_number = texts.str.contains(r"^[+-]\d+(\.\d+)?$")
-    guarded = texts.str.replace(r"^('*[=+\-@\t\r])", "'$1")
-    return frame.with_columns(pl.when(is_number).then(texts).otherwise(guarded))
+    guarded = texts.str.replace(f"^({FORMULA_START})", "'$1")
+    cells = frame.with_columns(pl.when(is_number).then(texts).otherwise(guarded))
+    return cells.rename(lambda name: f"'{name}" if re.match(FORMULA_START, name) else name)

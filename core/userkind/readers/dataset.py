@@ -32,14 +32,12 @@ class Dataset(Accounts):
         accounts: pl.DataFrame,
         activity: pl.DataFrame,
         files: list[FileSummary],
-        paths: list[PathLike],
     ) -> None:
         columns = accounts.drop("lang").get_columns()
         super().__init__({c.name.removeprefix(KEPT): c for c in columns}, len(accounts))
         self.langs = accounts["lang"]
         self.activity = activity
         self.files = files
-        self.paths = paths
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self):,} accounts from {listing(f.path for f in self.files)}>"
@@ -122,9 +120,9 @@ def read(
     if labels is not None:
         records, summary = read_file(labels, columns=chosen, rows="accounts", strict=strict)
         accounts = with_labels(accounts, records, summary)
-        files, summaries = [*files, labels], [*summaries, summary]
+        summaries.append(summary)
     _check_found(chosen, summaries)
-    dataset = Dataset(accounts, assembly.activity, summaries, files)
+    dataset = Dataset(accounts, assembly.activity, summaries)
     if max_posts > 1:
         dataset.columns["posts"] = _posts(dataset, max_posts)
     return dataset
