@@ -4,9 +4,15 @@ import numpy as np
 
 from userkind.plugin import Dense, Extractor, Graph, Kind, Settings, Tensor, Text, hookimpl
 
-_COUNTS = ("follower_count", "following_count", "post_count", "likes_given")
 # Past these, an account is simply large: a linear head would otherwise extrapolate without end.
-_CEILINGS = dict(zip(_COUNTS, (1e7, 2e5, 1e6, 5e5), strict=True))
+_CEILINGS = {"follower_count": 1e7, "post_count": 1e6, "following_count": 2e5, "likes_given": 5e5}
+_COUNT_COLUMNS = (
+    *(f"{field}{form}" for form in ("", "_squared", "_tiny") for field in _CEILINGS),
+    *("followers_by_following", "posts_by_likes"),
+)
+_TEXTS = ("handle", "description", "text")
+_SHAPES = ("length", "capitals", "digits", "symbols", "starts_upper")
+_LONGEST = 160  # training posts and bios are short, and a long one should not look unlike them all
 
 
 class Metadata(Extractor):
@@ -21,62 +27,40 @@ class Metadata(Extractor):
 
     @property
     def fields(self) -> tuple[str, ...]:
-        shapes = ("handle", "description", "text") if self.options.shapes else ()
-        return (*_COUNTS, *shapes, *(["verified"] if self.options.verified else []))
+        return (*_CEILINGS, *_TEXTS * self.options.shapes, *["verified"] * self.options.verified)
 
     @property
     def output(self) -> Dense:  # type: ignore[override]
-        return Dense(columns=tuple(name for part in self._parts(Graph()) for name in part[0]))
+        shapes = [f"{field}_{shape}" for shape in _SHAPES for field in _TEXTS] * self.options.shapes
+        return Dense(columns=(*_COUNT_COLUMNS, *shapes, *["verified"] * self.options.verified))
 
     def graph(self, g: Graph) -> Tensor:
-        blocks = [
-            g.columns(list(columns.values())).where(present.reshape(-1, 1), np.nan)
-            for columns, present in self._parts(g)
-        ]
+        blocks = _counts(g)
+        if self.options.shapes:
+            blocks.append(_shapes(Text.of(g, *_TEXTS)))
+        if self.options.verified:
+            blocks.append(g.number("verified").reshape(-1, 1))
         return g.concat(blocks, axis=1)
 
-    def _parts(self, g: Graph) -> list[tuple[dict[str, Tensor], Tensor]]:
-        """Groups of columns, each with the accounts that have them."""
-        known = {field: g.number(field) > -0.5 for field in _COUNTS}
-        logs = {f: g.number(f).apply("Clip", 0, _CEILINGS[f]).log1p() for f in _COUNTS}
-        parts = [
-            ({field: log, f"{field}_squared": log * log, f"{field}_zero": log < 0.5}, known[field])
-            for field, log in logs.items()
-        ]
-        for one, other in (_COUNTS[:2], _COUNTS[2:]):
-            parts.append(
-                ({f"{one}_by_{other}": logs[one] * logs[other]}, known[one] & known[other])
-            )
-        if self.options.verified:
-            parts.append(({"verified": g.number("verified")}, g.number("verified") > -0.5))
-        if self.options.shapes:
-            parts.append(_handle_shape(Text.of(g, "handle")))
-            parts += [_text_shape(field, Text.of(g, field)) for field in ("description", "text")]
-        return parts
+
+def _counts(g: Graph) -> list[Tensor]:
+    counts = g.stack([g.number(field) for field in _CEILINGS]).transpose()
+    known = counts > -0.5  # some collectors write -1 for a count that they lack
+    capped = counts.apply("Min", list(_CEILINGS.values())).where(known, np.nan)
+    logs = capped.log1p()
+    pairs = logs.select([0, 1]) * logs.select([2, 3])
+    return [logs, logs * logs, (capped + 1).apply("Reciprocal"), pairs]
 
 
-def _handle_shape(handle: Text) -> tuple[dict[str, Tensor], Tensor]:
-    rows, upper = handle.rows, handle.is_a(Kind.UPPER)
-    columns = {
-        "handle_length": rows.lengths.apply("Min", 16),
-        "handle_digits": rows.sum(handle.is_a(Kind.DIGIT)).log1p(),
-        "handle_capitals": rows.sum(upper).log1p(),
-        "handle_underscores": rows.sum(handle.matches("_")).log1p(),
-        "handle_starts_upper": upper.take(rows.ends - rows.lengths + 1),
-    }
-    return columns, handle.present
-
-
-def _text_shape(field: str, text: Text) -> tuple[dict[str, Tensor], Tensor]:
-    # Training posts and bios are short; a long one should not look unlike any of them.
-    lengths = text.rows.lengths.astype(np.float32)
-    columns = {
-        f"{field}_length": lengths.apply("Min", 160).log1p(),
-        f"{field}_capitals": (
-            text.rows.sum(text.is_a(Kind.UPPER)).astype(np.float32) / lengths
-        ).apply("Sqrt"),
-    }
-    return columns, text.present
+def _shapes(text: Text) -> Tensor:
+    rows, upper = text.rows, text.is_a(Kind.UPPER)
+    lengths = rows.lengths.astype(np.float32)
+    shares = (
+        (rows.sum(text.is_a(kind)) / lengths).apply("Sqrt")
+        for kind in (Kind.UPPER, Kind.DIGIT, Kind.SYMBOL)
+    )
+    starts_upper = upper.take(rows.ends.shift(1, fill=-1) + 1)
+    return text.matrix([lengths.apply("Min", _LONGEST).apply("Log"), *shares, starts_upper])
 
 
 @hookimpl

@@ -8,7 +8,7 @@ is the weighted mean of the hits, with "no name here" as one more candidate of w
 
 import gzip
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
@@ -17,22 +17,20 @@ from userkind.plugin import Tensor
 from userkind_name.spelling import Spelling
 from userkind_name.vocabulary import Role
 
-_LENGTHS = range(2, 13)
+_LONGEST = 12
 _PER_LOG_COUNT = 0.35
 _PER_LOG_LENGTH = 2.45
-_ACROSS_WORDS = -1.4
 _TITLE_WEIGHT = 200.0  # "Mrs John Smith" is a woman
 
 
-@dataclass(frozen=True)
-class Weights:
-    """Terms of a hit's log weight, for where it starts and ends."""
-
-    base: float
-    first: float
-    start: float
-    end: float
-    later_word: float
+# What adds to a hit's log weight. A display name spells a given name out, before the surname,
+# while a handle hides it among other letters.
+_TERMS = {
+    # field: any hit, opens the first word, opens a word, closes one, in a later word, across words
+    "name": (-11.0, 1.5, 2.0, 4.0, -4.5, -1.4),
+    "handle": (-10.0, 1.7, 2.0, 2.1, 0.0, -1.4),
+}
+FIELDS = tuple(_TERMS)
 
 
 @dataclass(frozen=True)
@@ -44,63 +42,65 @@ class GivenNames:
     leading: Tensor  # the part of the evidence that is the whole first word
 
 
-def find_given_names(spelling: Spelling, weights: Weights) -> GivenNames:
-    text = spelling.text
-    g, rows = text.codes.graph, text.rows
-    table, strengths, leans = _table()
-
-    # Each run of letters as a number in base 27, at the place where it ends. 0 is no letter.
-    usable = text.is_letter & ~spelling.is_a(Role.NO_NAME)
-    digits = (text.values - (ord("a") - 1)).where(usable, 0).astype(np.int64)
-    runs = [digits]
-    for _ in _LENGTHS:
-        runs.append(runs[-1].shift(1) * 27 + digits)
-    lengths = np.array(_LENGTHS)[:, None]
-    entries = (
-        (g.concat(runs[1:]).reshape(len(lengths), -1) * 16 + lengths).lookup(table).reshape(-1)
-    )
-
-    # From here on there is an item for each hit only.
-    hits = (entries > 0).reshape(len(lengths), -1).transpose().apply("NonZero", dtype=np.int64)
-    end, size = (hits.apply("Gather", index) for index in (0, 1))
-    start = end - size - (_LENGTHS[0] - 1)
-    entry = entries.take(size * digits.apply("Size") + end)
+def find_given_names(spelling: Spelling) -> GivenNames:
+    """For a spelling of `FIELDS`."""
+    g, rows = spelling.text.codes.graph, spelling.text.rows
+    entry, end = _hits(spelling)
+    lengths, strength, lean = (g.constant(column).astype(kind) for column, kind in _table()[1])
+    length = lengths.take(entry)
+    start = end - length + 1
     opens, closes = spelling.starts.take(start), spelling.ends.take(end)
     first = spelling.in_first_word.take(start)
-    word = spelling.starts.astype(np.int32).cumsum()
+    word = spelling.starts.cumsum()
     one_word = word.take(start).equals(word.take(end))
-    terms = g.columns([opens & first, opens, closes, ~first, ~one_word])
-    factors = [weights.first, weights.start, weights.end, weights.later_word, _ACROSS_WORDS]
-    score = terms @ factors + g.constant(strengths).astype(np.float32).take(entry) + weights.base
+    terms = g.stack([length > 0, opens & first, opens, closes, ~first, ~one_word])
+    as_name, as_handle = (g.constant(factors, np.float32) @ terms for factors in _TERMS.values())
+    names_end = rows.ends.reshape(2, -1).apply("Gather", 0).apply("Gather", -1).astype(np.int32)
+    score = as_name.where(end < names_end, as_handle) + strength.take(entry)
     whole = opens & closes & one_word
-    weight = score.apply("Exp").where(whole | (size > 0), 0)  # "Ed" counts as a word only
-
-    def total(values: Tensor) -> Tensor:
-        zeros = digits.astype(np.float32) * 0
-        return rows.sum(zeros.apply("ScatterElements", end, values, reduction="add"))
+    weight = score.apply("Exp") * (whole | (length > 2)).astype(np.float32)  # "Ed" as a word only
 
     titled = spelling.ends & spelling.in_first_word
-    women, men = (
-        rows.sum(titled & spelling.is_a(role)).astype(np.float32) * _TITLE_WEIGHT
-        for role in (Role.FEMALE, Role.MALE)
-    )
-    evidence = total(weight)
-    pull = total(weight * g.constant(leans).astype(np.float32).take(entry)) + (women - men) * 0.98
-    leading = total(weight.where(whole & first, 0))
-    return GivenNames(pull / (evidence + women + men + 1), evidence, leading)
+    women, men = (rows.sum(titled & spelling.is_a(role)) for role in (Role.FEMALE, Role.MALE))
+    evidence = rows.sum(weight, at=end)
+    pull = rows.sum(weight * lean.take(entry), at=end) + (women - men) * (0.98 * _TITLE_WEIGHT)
+    leading = rows.sum(weight * (whole & first).astype(np.float32), at=end)
+    return GivenNames(pull / (evidence + (women + men) * _TITLE_WEIGHT + 1), evidence, leading)
+
+
+def _hits(spelling: Spelling) -> tuple[Tensor, Tensor]:
+    """For each run of letters that is a name: its entry in the table, and where it ends."""
+    text = spelling.text
+    usable = text.is_letter & ~spelling.is_a(Role.NO_NAME)
+    digits = (text.values - (ord("a") - 1)).astype(np.int64) * usable.astype(np.int64)
+    steps = np.arange(_LONGEST)[:, None]
+    ends = ((text.kinds > -1).cumsum(exclusive=True) + steps).reshape(-1)
+    # Down each column, the keys of the runs of 1, 2, 3... letters that start at one place.
+    letters = digits.pad(0, _LONGEST).take(ends).reshape(_LONGEST, -1)
+    keys = (letters * 27**steps + 27**_LONGEST).cumsum()
+    entries = keys.reshape(-1).lookup(_table()[0])
+    hits = entries.nonzero()
+    return entries.take(hits), ends.take(hits)
 
 
 @cache
-def _table() -> tuple[dict[int, int], np.ndarray, np.ndarray]:
-    """Each name's entry, and by entry its own log weight and its lean. Entry 0 is no name."""
+def _table() -> tuple[dict[int, int], list[tuple[np.ndarray, type]]]:
+    """Each name's entry by its key; and by entry its length, its own log weight and its lean.
+
+    Entry 0 is no name. Each column is kept small, and comes with the type to compute in.
+    """
     lines = gzip.decompress(files(__package__).joinpath("names.tsv.gz").read_bytes()).splitlines()
     names, count_cells, share_cells = zip(*(line.split() for line in lines), strict=True)
     counts, female = np.array(count_cells, dtype=float), np.array(share_cells, dtype=float)
-    strengths = _PER_LOG_COUNT * np.log(counts) + _PER_LOG_LENGTH * np.log(list(map(len, names)))
+    lengths = np.array(list(map(len, names)))
+    strengths = _PER_LOG_COUNT * np.log(counts) + _PER_LOG_LENGTH * np.log(lengths)
     leans = 2 * np.clip((female * counts + 1) / (counts + 2), 0.01, 0.99) - 1
     keys = (
-        reduce(lambda key, letter: key * 27 + letter - ord("a") + 1, name, 0) * 16 + len(name)
+        sum((letter - ord("a") + 1) * 27**step + 27**_LONGEST for step, letter in enumerate(name))
         for name in names
     )
-    entries = {key: entry for entry, key in enumerate(keys, start=1)}
-    return entries, np.r_[0, strengths].astype(np.float16), np.r_[0, leans].astype(np.float16)
+    return {key: entry for entry, key in enumerate(keys, start=1)}, [
+        (np.r_[0, lengths].astype(np.uint8), np.int32),
+        (np.r_[0, strengths].astype(np.float16), np.float32),
+        (np.r_[0, leans].astype(np.float16), np.float32),
+    ]

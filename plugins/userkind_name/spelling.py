@@ -24,38 +24,32 @@ class Spelling:
         self.starts = letter & (hump | ~letter.shift(1))
         words = Segments(~letter | ~letter.shift(-1) | hump.shift(-1))
         self.ends = letter & words.last
-        self.roles = words.spread(text.keys(words).lookup(roles()).astype(np.int32))
-        skipped = self.is_a(Role.TITLE | Role.FILLER | Role.SUFFIX)
-        counted = self.ends & ~self.starts & ~skipped
+        self._roles = words.spread(text.keys(words).lookup(roles()).astype(np.int32))
+        counted = self.ends & ~(self.starts | self.is_a(Role.TITLE | Role.FILLER | Role.SUFFIX))
         self.word_count = text.rows.sum(counted)
-        self.in_first_word = text.rows.running(counted).equals(counted.astype(np.int32))
+        self.in_first_word = text.rows.count(counted).equals(counted.astype(np.int32))
 
     def is_a(self, role: Role) -> Tensor:
         """The characters of the words that have this role."""
-        return (self.roles & int(role)) > 0
-
-    def has(self, role: Role) -> Tensor:
-        """The accounts with such a word."""
-        return self.text.rows.any(self.is_a(role))
+        return (self._roles & int(role)).astype(bool)
 
 
 def _in_latin(text: Text) -> Text:
-    table = text.codes.graph.constant(_latin_table())
-    letters = table.apply("Gather", text.codes.apply("Min", _CODE_POINTS)).reshape(-1)
-    codes = letters.astype(np.int32)
-    return Text((codes - 1).keep(codes > 0))
+    table = text.codes.graph.constant(_latin_table()).astype(np.int32)
+    codes = table.apply("Gather", text.codes.apply("Min", _CODE_POINTS)).reshape(-1)
+    return Text(codes.keep(codes > -1), text.fields)
 
 
 def _join_spaced_letters(text: Text) -> Text:
     """Read "S a r a h" and "S.A.R.A.H" as one word."""
     letter = text.is_letter
-    single = letter & ~letter.shift(1) & ~letter.shift(-1)
+    single = letter & ~(letter.shift(1) | letter.shift(-1))
     return text.without(single.shift(1) & single.shift(-1))
 
 
 @cache
 def _latin_table() -> np.ndarray:
-    """Each code point's Latin letters, plus one; zeros pad the row."""
+    """Each code point's Latin letters, padded with -1."""
     from anyascii import anyascii
 
     def spell(char: str) -> str:
@@ -72,4 +66,4 @@ def _latin_table() -> np.ndarray:
 
     rows = [spell(chr(code)).encode() for code in range(_CODE_POINTS + 1)]
     padded = b"".join(row.ljust(_LONGEST, b"\xff") for row in rows)
-    return np.frombuffer(padded, np.uint8).reshape(-1, _LONGEST) + np.uint8(1)
+    return np.frombuffer(padded, np.int8).reshape(-1, _LONGEST)

@@ -33,11 +33,8 @@ class Ngrams(Extractor):
         bucket = self.output.width - 1
         # A bag for each, or the far more numerous character n-grams would drown the words.
         return [
-            Bag(tokens.rows, [(tokens.ngrams(size) + size * salt) & bucket for size in sizes])
-            for tokens, sizes, salt in (
-                (text, self.options.chars, 7_919),
-                (text.words, self.options.words, 104_729),
-            )
+            Bag(tokens.rows, [tokens.ngrams(size) & bucket for size in sizes])
+            for tokens, sizes in ((text, self.options.chars), (text.words, self.options.words))
             if sizes
         ]
 

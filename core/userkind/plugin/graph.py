@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, Literal
 
 import numpy as np
@@ -33,9 +34,14 @@ class Node:
 
 
 class Graph:
-    """The graph that a model's extractors, heads and rules are written into."""
+    """The graph that a model's extractors, heads and rules are written into.
 
-    def __init__(self) -> None:
+    For one account, time goes by the number of operations and not by their size. So the text
+    fields that the host names in `texts` are cleaned and cut into words together, once.
+    """
+
+    def __init__(self, texts: Sequence[str] = ()) -> None:
+        self.texts = tuple(texts)
         self.nodes: dict[str, Node] = {}
         self.constants: dict[str, np.ndarray] = {}
         self.inputs: dict[str, tuple[np.dtype, tuple[int | str, ...]]] = {}
@@ -85,10 +91,10 @@ class Graph:
     def concat(self, tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
         return tensors[0] if len(tensors) == 1 else self.op("Concat", *tensors, axis=axis)
 
-    def columns(self, tensors: Sequence[Tensor]) -> Tensor:
-        """Vectors of one length side by side, as a float32 matrix."""
-        rows = self.concat([tensor.astype(np.float32) for tensor in tensors])
-        return rows.reshape(len(tensors), -1).transpose()
+    def stack(self, tensors: Sequence[Tensor]) -> Tensor:
+        """Vectors of one length as the rows of a float32 matrix."""
+        runs = (self.concat(list(run)) for _, run in groupby(tensors, lambda tensor: tensor.dtype))
+        return self.concat([run.astype(np.float32) for run in runs]).reshape(len(tensors), -1)
 
     def _stock(self, name: str, kind: StockKind, dtype: DTypeLike, length: str) -> Tensor:
         if self.stock.setdefault(name, kind) != kind:
@@ -159,9 +165,9 @@ class Tensor:
         """This tensor where `condition` holds, and `otherwise` elsewhere."""
         return self.graph.op("Where", condition, self, self._like(otherwise), dtype=self.dtype)
 
-    def sum(self) -> Tensor:
-        """The total of each row of a matrix, as one column."""
-        return self.apply("ReduceSum", self._integers(1))
+    def sum(self, axis: int) -> Tensor:
+        """Totals along an axis, which stays, with a length of 1."""
+        return self.apply("ReduceSum", self._integers(axis))
 
     def log1p(self) -> Tensor:
         return (self.astype(np.float32) + 1).apply("Log")
@@ -184,15 +190,21 @@ class Tensor:
         """The items of a vector where `condition` holds."""
         return self.apply("Compress", condition)
 
-    def cumsum(self) -> Tensor:
-        return self.apply("CumSum", self.graph.constant(0, np.int64))
+    def nonzero(self) -> Tensor:
+        """The positions in a vector that are true."""
+        return self.apply("NonZero", dtype=np.int64).reshape(-1)
+
+    def cumsum(self, exclusive: bool = False) -> Tensor:
+        """Running totals down the first axis, up to and with each item unless `exclusive`."""
+        values = self.astype(np.int32) if self.dtype == bool else self
+        return values.apply("CumSum", self.graph.constant(0, np.int64), exclusive=int(exclusive))
 
     def shift(self, steps: int, fill: float = 0) -> Tensor:
         """For each item of a vector, the one `steps` before it (after it, if negative)."""
-        padding = self._like([fill] * abs(steps))
-        parts = [padding, self] if steps > 0 else [self, padding]
-        start, stop = (0, -steps) if steps > 0 else (-steps, 2**62)
-        return self.graph.concat(parts).apply("Slice", self._integers(start), self._integers(stop))
+        return self.pad(steps, -steps, fill) if steps else self
+
+    def pad(self, before: int, after: int, fill: float = 0) -> Tensor:
+        return self.apply("Pad", self._integers(before, after), fill)
 
     def lookup(self, table: Mapping[int, int], default: int = 0) -> Tensor:
         """Each integer's int64 value in a dictionary."""

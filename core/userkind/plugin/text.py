@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache, reduce
 from operator import and_
@@ -14,15 +15,15 @@ from userkind.plugin.segments import Segments
 
 _CODE_POINTS = 0x1FB00  # emoji end here; what lies beyond is read as one unknown symbol
 _MULTIPLIERS = [pow(0x9E3779B1, 1 + place**2, 2**31) for place in range(32)]
-_NGRAM_STEP = 0x2C9277B5
+_NGRAM_STEP, _SIZE_STEP = 0x2C9277B5, 7_919
 
 
 class Kind(IntEnum):
     """What a character is. From UPPER on, it is a letter."""
 
     END = 0
-    IGNORED = 1
-    SPACE = 2
+    SPACE = 1
+    IGNORED = 2
     SYMBOL = 3
     DIGIT = 4
     UPPER = 5
@@ -30,50 +31,66 @@ class Kind(IntEnum):
 
 
 class Tokens:
-    """Each account's characters or words as int32 `values`. Every row ends with an extra 0."""
+    """Characters or words as int32 `values`, in a row for each account that ends with an extra 0.
 
-    def __init__(self, values: Tensor, last: Tensor) -> None:
+    With several `fields`, all the rows of the first come before those of the second.
+    """
+
+    def __init__(
+        self, values: Tensor, last: Tensor, fields: tuple[str, ...], whole: Tokens | None = None
+    ) -> None:
         self.values = values
         self.rows = Segments(last)
-
-    @property
-    def present(self) -> Tensor:
-        """Which accounts have any."""
-        return self.rows.lengths > 1
+        self.fields = fields
+        self._whole = whole
 
     def ngrams(self, size: int) -> Tensor:
         """A hash of the `size` tokens that end at each place, reaching into no other row."""
+        if self._whole:
+            return self._whole._cut(self._whole.ngrams(size), self.fields)
         inside = (~self.rows.last).astype(np.int32) * _NGRAM_STEP
         hashes = self.values
         for _ in range(size - 1):
             hashes = (hashes * inside).shift(1) + self.values
-        return hashes
+        # With its size mixed in, an n-gram cut short by the start of a row marks that start.
+        return hashes + size * _SIZE_STEP
+
+    def matrix(self, columns: Sequence[Tensor]) -> Tensor:
+        """Values for each row as a `Dense` output, with NaN for a field that is empty.
+
+        The first column comes first, once for each field; then the second; and so on.
+        """
+        stacked = self.values.graph.stack(columns).where(self.rows.lengths > 1, np.nan)
+        return stacked.reshape(len(columns) * len(self.fields), -1).transpose()
+
+    def _cut(self, items: Tensor, fields: tuple[str, ...]) -> Tensor:
+        """The part of a vector that belongs to some of the fields."""
+        ends = self.rows.ends.reshape(len(self.fields), -1).select([-1]) + 1
+        bounds = [ends.graph.constant([0], np.int64)]
+        bounds += [ends.apply("Gather", place) for place in range(len(self.fields))]
+        spans: list[tuple[int, int]] = []
+        for place in map(self.fields.index, fields):
+            adjoins = spans and spans[-1][1] == place
+            spans.append((spans.pop()[0] if adjoins else place, place + 1))
+        return items.graph.concat([items.apply("Slice", bounds[a], bounds[b]) for a, b in spans])
 
 
 class Text(Tokens):
-    """A text field of every account. Its `values` are lower case and have no accents."""
+    """Text fields of every account. `values` are lower case and have no accents; `codes` do."""
 
-    def __init__(self, codes: Tensor) -> None:
-        folded, kinds = _tables()
+    def __init__(self, codes: Tensor, fields: tuple[str, ...], whole: Text | None = None) -> None:
+        folded, kinds = (codes.graph.constant(table).astype(np.int32) for table in _tables())
+        super().__init__(folded.take(codes), codes.equals(0), fields, whole)
         self.codes = codes
-        self._places = codes.apply("Min", _CODE_POINTS)
-        self.kinds = codes.graph.constant(kinds).astype(np.int32).take(self._places)
-        super().__init__(codes.graph.constant(folded).take(self._places), codes.equals(0))
+        self.kinds = kinds.take(codes)
 
     @classmethod
-    def of(cls, graph: Graph, field: str) -> Text:
-        """A field, without what says nothing of the account: links' addresses, handles' servers."""
-        text = cls(graph.code_points(field))
-        if field == "handle":
-            at = text.matches("@")
-            server = (at & text.is_visible.shift(1)) | text.matches(".bsky.")
-            return text.without(at | (text.rows.running(server) > 0) | ~text.is_visible)
-        chunks = Segments(text.is_a(Kind.SPACE) | text.rows.last)
-        address = (chunks.running(text.matches("://")) > 0) & ~chunks.last
-        text = text.without(address | text.is_a(Kind.IGNORED))
-        # Of a run of spaces one stays, and none at either end.
-        text = text.without(~text.is_visible & ~text.is_visible.shift(1))
-        return text.without(~text.is_visible & text.rows.last.shift(-1))
+    def of(cls, graph: Graph, *fields: str) -> Text:
+        """Fields without what says nothing of an account: links' addresses and handles' servers."""
+        whole = _cleaned(graph, graph.texts if {*fields} <= {*graph.texts} else fields)
+        return (
+            whole if whole.fields == fields else cls(whole._cut(whole.codes, fields), fields, whole)
+        )
 
     def is_a(self, kind: Kind) -> Tensor:
         return self.kinds.equals(kind)
@@ -82,33 +99,50 @@ class Text(Tokens):
     def is_letter(self) -> Tensor:
         return self.kinds > Kind.DIGIT
 
-    @property
-    def is_visible(self) -> Tensor:
-        return self.kinds > Kind.SPACE
-
     def matches(self, literal: str) -> Tensor:
         """Where this lower-case text starts."""
-        ahead = [self.values.shift(-step) if step else self.values for step in range(len(literal))]
-        return reduce(and_, (v.equals(ord(c)) for v, c in zip(ahead, literal, strict=True)))
+        found = (self.values.equals(ord(char)).shift(-step) for step, char in enumerate(literal))
+        return reduce(and_, found)
 
     def without(self, unwanted: Tensor) -> Text:
         """The text with these characters taken out. The ends of rows stay."""
-        return Text(self.codes.keep(~unwanted | self.rows.last))
+        return Text(self.codes.keep(~unwanted | self.rows.last), self.fields)
 
     def keys(self, pieces: Segments) -> Tensor:
         """The `word_key` of each piece of the text."""
-        places = pieces.running(self.kinds > -1) & (len(_MULTIPLIERS) - 1)
+        places = pieces.count(self.kinds > -1) & (len(_MULTIPLIERS) - 1)
         multipliers = self.codes.graph.constant(_MULTIPLIERS, np.int32)
         return pieces.sum(self.values * multipliers.take(places))
 
     @property
     def words(self) -> Tokens:
         """The `word_key` of each run of letters, run of digits, punctuation mark and emoji."""
+        if isinstance(self._whole, Text):
+            every = self._whole.words
+            values, last = (every._cut(v, self.fields) for v in (every.values, every.rows.last))
+            return Tokens(values, last, self.fields, every)
         group = self.kinds.apply("Min", Kind.UPPER)
         pieces = Segments((group < Kind.DIGIT) | ~group.equals(group.shift(-1)))
         kinds = self.kinds.take(pieces.ends)
-        wanted = ~kinds.equals(Kind.SPACE)
-        return Tokens(self.keys(pieces).keep(wanted), kinds.keep(wanted).equals(Kind.END))
+        wanted = (kinds - Kind.SPACE).nonzero()
+        last = kinds.take(wanted).equals(Kind.END)
+        return Tokens(self.keys(pieces).take(wanted), last, self.fields)
+
+
+def _cleaned(g: Graph, fields: tuple[str, ...]) -> Text:
+    parts = [g.code_points(field) for field in fields]
+    if "handle" in fields:
+        handle = g.code_points("handle")
+        sign = handle.equals(ord("@")) & (handle.shift(1) < ord("!"))
+        parts[fields.index("handle")] = handle.keep(~sign)
+    text = Text(g.concat(parts).apply("Min", _CODE_POINTS), fields)
+    blank = text.kinds < Kind.IGNORED
+    server = text.matches("@") & (text.kinds > Kind.SYMBOL).shift(1)
+    address = Segments(blank).count(text.matches("://") | text.matches(".bsky") | server) > 0
+    # Of a run of spaces one stays, and none at either end.
+    spare = blank & blank.shift(1, fill=True)
+    text = text.without((address & ~blank) | spare | text.is_a(Kind.IGNORED))
+    return text.without(text.is_a(Kind.SPACE) & text.rows.last.shift(-1))
 
 
 def word_key(word: str) -> int:

@@ -55,7 +55,7 @@ def decide(
     ruled, votes = (
         result.select(part) for part in (range(classes), range(classes, len(neutral.T)))
     )
-    return ruled / ruled.sum(), votes.apply("ArgMax", dtype=np.int64, axis=1, keepdims=0)
+    return ruled / ruled.sum(1), votes.apply("ArgMax", dtype=np.int64, axis=1, keepdims=0)
 
 
 def _effect(target: Target, answer: str, odds: float) -> np.ndarray:

@@ -9,8 +9,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,29 +78,30 @@ def _fit(x: sparse.csr_array | Array, y: Rows, weights: Array, training: Trainin
 
 def expert_scores(experts: Sequence[Expert], owned: Sequence[Sequence[Bag]]) -> Tensor:
     """In the graph: the columns of each expert's `held_out` side by side, for any account."""
-    bags = [(owner, bag) for owner, its_bags in enumerate(owned) for bag in its_bags]
-    g = bags[0][1].rows.last.graph
-    # Laid end to end, all the bags are summed by the same few operations.
-    rows = Segments(g.concat([bag.rows.last for _, bag in bags]))
-    lengths = rows.lengths.astype(np.float32).reshape(len(bags), -1).transpose()
-    shares = [len(bag.indices) if bag.weights is None else 0 for _, bag in bags]
+    # Laid end to end, every bag's indices are looked up in one table, and summed together.
+    parts = [(n, bag, i) for n, bags in enumerate(owned) for bag in bags for i in bag.indices]
+    g = parts[0][2].graph
+    offsets = np.cumsum([0, *(len(expert.tables[0]) for expert in experts)])
+    indices = g.concat([indices.astype(np.int32) + offsets[n] for n, _, indices in parts])
+    rows = Segments(g.concat([bag.rows.last for _, bag, _ in parts]))
+    lengths = rows.lengths.astype(np.float32).reshape(len(parts), -1).transpose()
+    shares = [len(bag.indices) if bag.weights is None else 0 for _, bag, _ in parts]
     divisors = (lengths * shares).apply("Max", 1).apply("Sqrt")
-    ownership = np.eye(len(experts))[[owner for owner, _ in bags]]
+    ownership = np.eye(len(experts))[[n for n, _, _ in parts]]
     present = (lengths - 1) @ ownership > 0
 
     columns = []
-    for score in range(len(experts[0].tables)):
-        items = [_looked_up(experts[owner].tables[score], bag) for owner, bag in bags]
-        sums = rows.sum(g.concat(items)).reshape(len(bags), -1).transpose()
+    for tables in zip(*(expert.tables for expert in experts), strict=True):
+        # Sixteen bits halve the file. ONNX Runtime widens them once, when it opens the model.
+        items = g.constant(np.concatenate(tables), np.float16).astype(np.float32).take(indices)
+        if not all(shares):
+            items *= g.concat([_weights(bag) for _, bag, _ in parts])
+        sums = rows.sum(items).reshape(len(parts), -1).transpose()
         columns.append(((sums / divisors) @ ownership).where(present, np.nan))
     by_expert = np.arange(len(columns) * len(experts)).reshape(len(columns), -1).T
     return g.concat(columns, axis=1).select(by_expert.ravel().tolist())
 
 
-def _looked_up(table: Array, bag: Bag) -> Tensor:
-    # Sixteen bits halve the file. ONNX Runtime widens them once, when it opens the model.
-    step = float(np.abs(table).max() or 1) / 32767
-    stored = bag.rows.last.graph.constant((table / step).round(), np.int16)
-    weights = stored.astype(np.float32) * step
-    total = reduce(add, (weights.take(indices) for indices in bag.indices))
-    return total if bag.weights is None else total * bag.weights
+def _weights(bag: Bag) -> Tensor:
+    ones = (bag.rows.last | True).astype(np.float32)
+    return ones if bag.weights is None else bag.weights

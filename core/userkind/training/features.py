@@ -52,21 +52,24 @@ class Features:
     """Fitted extractors, written into one graph that training and the model both use."""
 
     def __init__(self, extractors: Mapping[str, Extractor]) -> None:
-        self.graph = g = Graph()
         self.extractors = extractors
         self.dense: dict[str, Tensor] = {}
         self.bags: dict[str, Sequence[Bag]] = {}
-        for name, extractor in extractors.items():
+        draft = self._write(Graph())  # to learn which fields are read as text
+        self.graph = self._write(Graph([f for f, kind in draft.stock.items() if kind == "text"]))
+
+    def _write(self, g: Graph) -> Graph:
+        for name, extractor in self.extractors.items():
             with blaming(f"extractor {extractor.name}"):
-                made = (
-                    extractor.graph(g) if extractor.is_portable() else declare(g, name, extractor)
-                )
+                portable = extractor.is_portable()
+                made = extractor.graph(g) if portable else declare(g, name, extractor)
                 if isinstance(made, Tensor) != isinstance(extractor.output, Dense):
                     raise TypeError("graph must return a tensor for Dense, and bags for Sparse")
             if isinstance(made, Tensor):
                 self.dense[name] = made.astype(np.float32)
             else:
                 self.bags[name] = made
+        return g
 
     def feeding(self, file: OnnxFile) -> tuple[dict[str, StockKind], dict[str, Extractor]]:
         """The stock inputs and the Python extractors that a file made from this graph needs."""

@@ -35,7 +35,7 @@ class Filling:
 
     def has_nothing(self, raw: Tensor) -> Tensor:
         """A column that is true for the accounts that lack every feature."""
-        return self._flags(raw).sum().equals(len(self.flagged))
+        return self._flags(raw).sum(1).equals(len(self.flagged))
 
     def _missing(self, raw: Tensor) -> Tensor:
         return raw.select(self.seen.tolist()).apply("IsNaN", dtype=bool)

@@ -1,0 +1,105 @@
+"""The phrases in which an account states its pronouns, or calls itself nonbinary."""
+
+from collections.abc import Iterator
+from enum import IntFlag, auto
+from functools import cache
+from itertools import product
+
+from userkind.plugin import word_key
+
+
+class Is(IntFlag):
+    """What a word can be in a phrase."""
+
+    SHE = auto()
+    HE = auto()
+    OTHER = auto()
+    PRONOUN = SHE | HE | OTHER
+    NONBINARY = auto()
+    SUBJECT = auto()  # may open a statement: "she/they", but not "his/her"
+    PLAIN = auto()  # so plainly a pronoun that "she her" and "(he)" need no slash
+    PLAIN_OBJECT = auto()
+    SLASH = auto()
+    JOINS = auto()
+    LABEL = auto()
+    OPEN = auto()
+    CLOSE = auto()
+    NON = auto()
+    BINARY = auto()
+    OTHERS_BEFORE = auto()
+    OTHERS_AFTER = auto()
+    ALL = auto()
+
+
+# English, Spanish, Portuguese, French, German, Dutch, Italian, Swedish, Polish and Russian.
+_WORDS = {
+    Is.SHE | Is.SUBJECT: "she ella ela elle sie zij lei hon ona она",
+    Is.SHE: "her hers dela ihr haar henne jej её",
+    Is.HE | Is.SUBJECT: "he él ele il er hij han он",
+    Is.HE: "him his dele lui ihm ihn hem honom его",
+    Is.OTHER | Is.SUBJECT: "they it xe ze fae ey iel elu hen dey any они",
+    Is.OTHER: "them their theirs its xem xir zir hir faer em ellx delu hun dem all их",
+    Is.PLAIN: "she he they",
+    Is.PLAIN_OBJECT: "her hers him his them",
+    Is.SLASH: "/ | \\",
+    Is.JOINS: "- , . · • _ : + & ~",
+    Is.LABEL: "pronouns pronoun pronombres pronomes pronoms pronomen",
+    Is.OPEN: "( [",
+    Is.CLOSE: ") ]",
+    Is.ALL: "any all",
+    Is.NONBINARY: "nonbinary enby genderqueer genderfluid agender nonbinaire nichtbinär",
+    Is.NON: "non no não nicht",
+    Is.BINARY: "binary binaire binarie binario binaria binär",
+    Is.OTHERS_BEFORE: "my our for to support supporting",
+    Is.OTHERS_AFTER: "people folks folx kid kids child children teen teens youth students "
+    "individuals persons rights community communities ally friends siblings inclusive",
+}
+
+Phrase = tuple[Is, ...]
+
+
+@cache
+def words() -> dict[int, Is]:
+    """All that each word can be, by its key."""
+    table: dict[int, Is] = {}
+    for role, listed in _WORDS.items():
+        for key in map(word_key, listed.split()):
+            table[key] = table.get(key, Is(0)) | role
+    return table
+
+
+def statements() -> Iterator[tuple[Phrase, Is]]:
+    """Each phrase that states pronouns, and which it states."""
+    for first, slash, second in _phrases(Is.PRONOUN, Is.SLASH, Is.PRONOUN):
+        alike = first & second
+        # "IT | any job" and "el/it" state nothing: an odd pronoun needs a plain one, or its own.
+        agreed = alike & Is.PRONOUN or (first | second) & Is.PLAIN
+        if agreed and (first & Is.SUBJECT or alike & (Is.SHE | Is.HE)):
+            # "she/her | all views mine" does not go on to a third pronoun, but "she/her/they" does.
+            yield (first, slash, second), (first | second) & Is.PRONOUN
+            for rest in _phrases(Is.SLASH, Is.PLAIN | Is.PLAIN_OBJECT):
+                yield (first, slash, second, *rest), rest[-1] & Is.PRONOUN
+    for between in ([], [Is.JOINS]):
+        for phrase in _phrases(Is.PLAIN, *between, Is.PLAIN_OBJECT):
+            yield phrase, phrase[0] & phrase[-1] & Is.PRONOUN
+        for phrase in _phrases(Is.LABEL, *between, Is.PLAIN | Is.ALL):
+            yield phrase, phrase[-1] & Is.PRONOUN
+    for phrase in _phrases(Is.OPEN, Is.PLAIN, Is.CLOSE):
+        yield phrase, phrase[1] & Is.PRONOUN
+    for phrase in _phrases(Is.ALL, Is.LABEL):
+        yield phrase, Is.OTHER
+
+
+def mentions_of_nonbinary() -> Iterator[tuple[Phrase, int]]:
+    """Counts that add up to 1 for "nonbinary", and to 0 for "for nonbinary people" and the like."""
+    spellings = ([Is.NONBINARY], [Is.NON, Is.BINARY], [Is.NON, Is.JOINS, Is.BINARY])
+    for before, word, after in product(
+        ([], [Is.OTHERS_BEFORE]), spellings, ([], [Is.OTHERS_AFTER])
+    ):
+        for phrase in _phrases(*before, *word, *after):
+            yield phrase, (-1) ** (len(before) + len(after))
+
+
+def _phrases(*roles: Is) -> Iterator[Phrase]:
+    kinds = sorted(set(words().values()))
+    return product(*([kind for kind in kinds if kind & role] for role in roles))
