@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,8 +86,7 @@ class Accounts:
         values = self.values(name)
         if not _NUMERIC.issuperset(map(type, values)):
             values = [_as_number(name, place, value) for place, value in enumerate(values)]
-        with np.errstate(over="ignore"):
-            return np.array(values, dtype=np.float32)
+        return np.array(values, dtype=np.float32)
 
     def timelines(self) -> list[list[Post]]:
         """Each account's own posts, newest first. `text` is short for one post."""
@@ -148,19 +148,36 @@ def as_accounts(data: Any) -> Accounts:
 def _named(columns: dict[str, Column], size: int) -> Accounts:
     """Add each account field under its plain name, from whichever columns hold it."""
     given = Accounts(columns, size)
-    rivals: dict[str, list[str]] = {}
-    for (field, _), header in sorted((hit, h) for h in columns if (hit := field_of(h))):
-        rivals.setdefault(field, []).append(header)
-    for field, headers in rivals.items():
+    for field, headers, of_post in _aliases(tuple(columns)):
         candidates = [given.columns[header] for header in headers]
-        for place, header in enumerate(headers):
-            if "text" in rivals and header != field and plain(header) in POST_OR_ACCOUNT:
-                pairs = zip(given.values(header), given.values(rivals["text"][0]), strict=True)
-                candidates[place] = [None if text else value for value, text in pairs]
+        for place in of_post:
+            pairs = zip(candidates[place], columns["text"], strict=True)
+            candidates[place] = [None if text else value for value, text in pairs]
         columns[field] = candidates[0] if len(candidates) == 1 else _first_present(candidates)
     if "posts" in columns:
         _take_posts(columns, given)
     return Accounts(columns, size)
+
+
+@lru_cache(maxsize=256)
+def _aliases(headers: tuple[str, ...]) -> list[tuple[str, list[str], list[int]]]:
+    """Each field that goes by another name, `text` first.
+
+    With it come its headers, best first, and the places of those that beside a text are the post's.
+    """
+    rivals: dict[str, list[str]] = {}
+    for (field, _), header in sorted((hit, h) for h in headers if (hit := field_of(h))):
+        rivals.setdefault(field, []).append(header)
+    ambiguous = POST_OR_ACCOUNT if "text" in rivals else frozenset()
+    return [
+        (
+            field,
+            names,
+            [n for n, name in enumerate(names) if name != field and plain(name) in ambiguous],
+        )
+        for field, names in sorted(rivals.items(), key=lambda item: item[0] != "text")
+        if names != [field]
+    ]
 
 
 def _take_posts(columns: dict[str, Column], given: Accounts) -> None:

@@ -26,9 +26,9 @@ _TITLE_WEIGHT = 200.0  # "Mrs John Smith" is a woman
 # What adds to a hit's log weight. A display name spells a given name out, before the surname,
 # while a handle hides it among other letters.
 _TERMS = {
-    # field: any hit, opens the first word, opens a word, closes one, in a later word, across words
-    "name": (-11.0, 1.5, 2.0, 4.0, -4.5, -1.4),
-    "handle": (-10.0, 1.7, 2.0, 2.1, 0.0, -1.4),
+    # field: any hit, opens the first word, opens a word, closes one, in the first word, in one word
+    "name": (-16.9, 1.5, 2.0, 4.0, 4.5, 1.4),
+    "handle": (-11.4, 1.7, 2.0, 2.1, 0.0, 1.4),
 }
 FIELDS = tuple(_TERMS)
 
@@ -53,28 +53,28 @@ def find_given_names(spelling: Spelling) -> GivenNames:
     first = spelling.in_first_word.take(start)
     word = spelling.starts.cumsum()
     one_word = word.take(start).equals(word.take(end))
-    terms = g.stack([length > 0, opens & first, opens, closes, ~first, ~one_word])
+    terms = g.stack([length > 0, opens & first, opens, closes, first, one_word])
     as_name, as_handle = (g.constant(factors, np.float32) @ terms for factors in _TERMS.values())
-    names_end = rows.ends.reshape(2, -1).apply("Gather", 0).apply("Gather", -1).astype(np.int32)
+    names_end = rows.ends.take(rows.ends.apply("Shape") / 2 - 1)
     score = as_name.where(end < names_end, as_handle) + strength.take(entry)
     whole = opens & closes & one_word
     weight = score.apply("Exp") * (whole | (length > 2)).astype(np.float32)  # "Ed" as a word only
 
     titled = spelling.ends & spelling.in_first_word
-    women, men = (rows.sum(titled & spelling.is_a(role)) for role in (Role.FEMALE, Role.MALE))
+    titles = rows.sum(spelling.title_lean * titled.astype(np.float32)) * _TITLE_WEIGHT
     evidence = rows.sum(weight, at=end)
-    pull = rows.sum(weight * lean.take(entry), at=end) + (women - men) * (0.98 * _TITLE_WEIGHT)
+    pull = rows.sum(weight * lean.take(entry), at=end) + titles
     leading = rows.sum(weight * (whole & first).astype(np.float32), at=end)
-    return GivenNames(pull / (evidence + (women + men) * _TITLE_WEIGHT + 1), evidence, leading)
+    return GivenNames(pull / (evidence + titles.apply("Abs") + 1), evidence, leading)
 
 
 def _hits(spelling: Spelling) -> tuple[Tensor, Tensor]:
     """For each run of letters that is a name: its entry in the table, and where it ends."""
     text = spelling.text
-    usable = text.is_letter & ~spelling.is_a(Role.NO_NAME)
+    usable = text.is_letter & spelling.is_not(Role.NO_NAME)
     digits = (text.values - (ord("a") - 1)).astype(np.int64) * usable.astype(np.int64)
     steps = np.arange(_LONGEST)[:, None]
-    ends = ((text.kinds > -1).cumsum(exclusive=True) + steps).reshape(-1)
+    ends = (text.rows.last.positions() + steps).reshape(-1)
     # Down each column, the keys of the runs of 1, 2, 3... letters that start at one place.
     letters = digits.pad(0, _LONGEST).take(ends).reshape(_LONGEST, -1)
     keys = (letters * 27**steps + 27**_LONGEST).cumsum()
@@ -100,7 +100,7 @@ def _table() -> tuple[dict[int, int], list[tuple[np.ndarray, type]]]:
         for name in names
     )
     return {key: entry for entry, key in enumerate(keys, start=1)}, [
-        (np.r_[0, lengths].astype(np.uint8), np.int32),
+        (np.r_[0, lengths].astype(np.uint8), np.int64),
         (np.r_[0, strengths].astype(np.float16), np.float32),
         (np.r_[0, leans].astype(np.float16), np.float32),
     ]

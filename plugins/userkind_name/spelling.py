@@ -4,6 +4,7 @@ import unicodedata
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from userkind.plugin import Kind, Segments, Tensor, Text
 from userkind_name.vocabulary import Role, roles
@@ -18,20 +19,32 @@ class Spelling:
     def __init__(self, original: Text) -> None:
         self.text = text = _join_spaced_letters(_in_latin(original))
         letter, upper = text.is_letter, text.is_a(Kind.UPPER)
-        lower = letter & ~upper
+        lower, other = text.is_a(Kind.LOWER), ~letter
         # Words part at anything but a letter, and at the humps of "sarahJones" and "DJSarah".
-        hump = upper & (lower.shift(1) | lower.shift(-1))
-        self.starts = letter & (hump | ~letter.shift(1))
-        words = Segments(~letter | ~letter.shift(-1) | hump.shift(-1))
-        self.ends = letter & words.last
-        self._roles = words.spread(text.keys(words).lookup(roles()).astype(np.int32))
-        counted = self.ends & ~(self.starts | self.is_a(Role.TITLE | Role.FILLER | Role.SUFFIX))
-        self.word_count = text.rows.sum(counted)
-        self.in_first_word = text.rows.count(counted).equals(counted.astype(np.int32))
+        opens = other | other.shift(1, fill=True) | (upper & (lower.shift(1) | lower.shift(-1)))
+        words = Segments(opens.shift(-1, fill=True))
+        self.starts, self.ends = letter & opens, letter & words.last
+        self._roles = words.spread(text.keys(words).lookup(roles()))
+        counted = self.ends & ~opens & self.is_not(Role.TITLE | Role.FILLER | Role.SUFFIX)
+        counts = text.rows.count(counted)
+        self.word_count = counts.take(text.rows.ends)
+        self.in_first_word = counts.equals(counted.astype(np.int32))
 
     def is_a(self, role: Role) -> Tensor:
         """The characters of the words that have this role."""
-        return (self._roles & int(role)).astype(bool)
+        return self._by_role([bool(roles & role) for roles in range(Role.ANY + 1)], bool)
+
+    def is_not(self, role: Role) -> Tensor:
+        return self._by_role([not roles & role for roles in range(Role.ANY + 1)], bool)
+
+    @property
+    def title_lean(self) -> Tensor:
+        """1 for the characters of a woman's title, -1 for those of a man's, and otherwise 0."""
+        leans = [bool(r & Role.FEMALE) - bool(r & Role.MALE) for r in range(Role.ANY + 1)]
+        return self._by_role(leans, np.float32)
+
+    def _by_role(self, values: ArrayLike, dtype: DTypeLike) -> Tensor:
+        return self._roles.graph.constant(values, dtype).take(self._roles)
 
 
 def _in_latin(text: Text) -> Text:

@@ -14,6 +14,7 @@ class Role(IntFlag):
     LINK = 32
     FIRM = 64
     NO_NAME = TITLE | SUFFIX | FILLER | LINK | FIRM
+    ANY = NO_NAME | FEMALE | MALE
 
 
 _WORDS = {

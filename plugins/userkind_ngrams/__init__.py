@@ -30,10 +30,9 @@ class Ngrams(Extractor):
 
     def graph(self, g: Graph) -> list[Bag]:
         text = Text.of(g, self.options.field)
-        bucket = self.output.width - 1
         # A bag for each, or the far more numerous character n-grams would drown the words.
         return [
-            Bag(tokens.rows, [tokens.ngrams(size) & bucket for size in sizes])
+            Bag(tokens.rows, [tokens.ngrams(size, self.options.bits) for size in sizes])
             for tokens, sizes in ((text, self.options.chars), (text.words, self.options.words))
             if sizes
         ]

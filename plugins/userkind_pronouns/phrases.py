@@ -79,7 +79,7 @@ def statements() -> Iterator[tuple[Phrase, Is]]:
             yield (first, slash, second), (first | second) & Is.PRONOUN
             for rest in _phrases(Is.SLASH, Is.PLAIN | Is.PLAIN_OBJECT):
                 yield (first, slash, second, *rest), rest[-1] & Is.PRONOUN
-    for between in ([], [Is.JOINS]):
+    for between in ([], [Is.JOINS], [Is.SLASH, Is.SLASH]):
         for phrase in _phrases(Is.PLAIN, *between, Is.PLAIN_OBJECT):
             yield phrase, phrase[0] & phrase[-1] & Is.PRONOUN
         for phrase in _phrases(Is.LABEL, *between, Is.PLAIN | Is.ALL):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,7 @@ class Model:
         }
         self.max_posts = max([1, *(extractor.max_posts for extractor in extractors.values())])
         self.fields = {*manifest.inputs, *(f for e in extractors.values() for f in e.fields)}
+        self._known = self.fields.union(FIELDS)
         self._answerers = {name: Answerer(name, target) for name, target in self.targets.items()}
         try:
             self._runner = Runner(files[folder.GRAPH], manifest.inputs, extractors)
@@ -78,7 +79,7 @@ class Model:
         if not 0 <= min_confidence <= 1:
             raise UserkindError(f"The minimum confidence is from 0 to 1, not {min_confidence}.")
         accounts = as_accounts(data)
-        if accounts.columns and self.fields.union(FIELDS).isdisjoint(accounts.columns):
+        if accounts.columns and self._known.isdisjoint(accounts.columns):
             raise UserkindError(
                 f"None of these is a field that the model reads: {listing(accounts.columns)}. "
                 f"It reads: {listing(sorted(self.fields))}."
@@ -99,10 +100,10 @@ class Model:
     def _outputs(self, accounts: Accounts) -> dict[str, np.ndarray]:
         if not accounts:  # the graph takes no empty batch
             return {name: one[:0] for name, one in self._outputs(Accounts({}, 1)).items()}
-        chunks: Iterable[dict[str, np.ndarray]] = self._runner.chunks(accounts)
-        if len(accounts) > CHUNK:
-            chunks = progress(chunks, "Predicting", total=-(-len(accounts) // CHUNK))
-        parts = list(chunks)
+        if len(accounts) <= CHUNK:
+            return self._runner.run(accounts)
+        chunks = self._runner.chunks(accounts)
+        parts = list(progress(chunks, "Predicting", total=-(-len(accounts) // CHUNK)))
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 

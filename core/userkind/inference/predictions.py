@@ -73,25 +73,28 @@ class Answerer:
         self._name = name
         self._answers = answers = target.answers
         self._unknown = len(answers) - 1
-        self._membership = np.array(target.membership(), dtype=np.float64)
-        self._classes = np.arange(len(target.classes))
+        # In millionths, the precision that is shown; and with no share for unknown.
+        self._membership = np.array(target.membership()) * 1e6
+        self._membership[:, -1] = np.nan
         self._top = np.array([answers.index(answer) for answer in target.top_level])
         self._above = np.array([answers.index(target.parents.get(a, answers[-1])) for a in answers])
+        self._shown = {
+            coarse: {f"{name}_{answer}": answers.index(answer) for answer in shown}
+            for coarse, shown in ((False, target.classes), (True, target.top_level))
+        }
 
     def columns(
         self, probabilities: np.ndarray, chosen: np.ndarray, coarse: bool, min_confidence: float
     ) -> dict[str, list[Any] | np.ndarray]:
-        shares = (probabilities @ self._membership).round(6).clip(max=1)
-        shares[:, self._unknown] = np.nan
+        shares = np.rint(probabilities @ self._membership) / 1e6
         rows = np.arange(len(chosen))
         if coarse:
             best = self._top[shares[:, self._top].argmax(axis=1)]
             chosen = np.where(chosen == self._unknown, chosen, best)
-        while (unsure := shares[rows, chosen] < min_confidence).any():
+        while min_confidence and (unsure := shares[rows, chosen] < min_confidence).any():
             chosen = np.where(unsure, self._above[chosen], chosen)
-        shown = (self._top if coarse else self._classes).tolist()
         return {
             self._name: [self._answers[answer] for answer in chosen.tolist()],
             f"{self._name}_confidence": shares[rows, chosen],
-            **{f"{self._name}_{self._answers[answer]}": shares[:, answer] for answer in shown},
+            **{column: shares[:, place] for column, place in self._shown[coarse].items()},
         }

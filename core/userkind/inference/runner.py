@@ -23,7 +23,8 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     # The operations are too small to share out, so threads take whole chunks instead.
     options.intra_op_num_threads = 1
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.enable_mem_pattern = False  # no two batches have the same shapes
+    # No two batches have the same shapes, and malloc is quicker than the arena for small ones.
+    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
     options.log_severity_level = 4  # errors come as exceptions
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
@@ -39,11 +40,12 @@ class Runner:
         self._extractors = extractors
         self._outputs = [output.name for output in self._session.get_outputs()]
 
+    def run(self, accounts: Accounts) -> dict[str, np.ndarray]:
+        """The graph's outputs for one chunk."""
+        return self._run(self._feed(accounts))
+
     def chunks(self, accounts: Accounts) -> Iterator[dict[str, np.ndarray]]:
         """The graph's outputs for each chunk of the accounts, in order."""
-        if len(accounts) <= CHUNK:
-            yield self._run(self._feed(accounts))
-            return
         threads = min(_cores(), 8)  # past this, making the feeds is the limit
         with ThreadPoolExecutor(threads) as pool:
             running: deque[Future[dict[str, np.ndarray]]] = deque()

@@ -190,8 +190,13 @@ class Tensor:
         """The items of a vector where `condition` holds."""
         return self.apply("Compress", condition)
 
+    def positions(self) -> Tensor:
+        """0, 1, 2 and so on, for the items of a vector."""
+        zero, one = (self.graph.constant(number, np.int64) for number in (0, 1))
+        return zero.apply("Range", self.apply("Size", dtype=np.int64), one)
+
     def nonzero(self) -> Tensor:
-        """The positions in a vector that are true."""
+        """The positions in a vector that are true, or not 0."""
         return self.apply("NonZero", dtype=np.int64).reshape(-1)
 
     def cumsum(self, exclusive: bool = False) -> Tensor:

@@ -16,6 +16,11 @@ class Segments:
         self.lengths = self.ends - self.ends.shift(1, fill=-1)
         self._pieces = last.cumsum(exclusive=True)
 
+    @property
+    def places(self) -> Tensor:
+        """For each item, its place in its piece, from 1."""
+        return self.last.positions() - self.spread(self.ends.shift(1, fill=-1))
+
     def sum(self, values: Tensor, at: Tensor | None = None) -> Tensor:
         """The total of each piece, with booleans counted as floats.
 

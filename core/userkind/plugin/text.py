@@ -44,16 +44,16 @@ class Tokens:
         self.fields = fields
         self._whole = whole
 
-    def ngrams(self, size: int) -> Tensor:
-        """A hash of the `size` tokens that end at each place, reaching into no other row."""
+    def ngrams(self, size: int, bits: int) -> Tensor:
+        """A hash below 2**bits of the `size` tokens that end at each place, within its own row."""
         if self._whole:
-            return self._whole._cut(self._whole.ngrams(size), self.fields)
+            return self._whole._cut(self._whole.ngrams(size, bits), self.fields)
         inside = (~self.rows.last).astype(np.int32) * _NGRAM_STEP
         hashes = self.values
         for _ in range(size - 1):
             hashes = (hashes * inside).shift(1) + self.values
         # With its size mixed in, an n-gram cut short by the start of a row marks that start.
-        return hashes + size * _SIZE_STEP
+        return (hashes + size * _SIZE_STEP) & (2**bits - 1)
 
     def matrix(self, columns: Sequence[Tensor]) -> Tensor:
         """Values for each row as a `Dense` output, with NaN for a field that is empty.
@@ -110,7 +110,7 @@ class Text(Tokens):
 
     def keys(self, pieces: Segments) -> Tensor:
         """The `word_key` of each piece of the text."""
-        places = pieces.count(self.kinds > -1) & (len(_MULTIPLIERS) - 1)
+        places = pieces.places & (len(_MULTIPLIERS) - 1)
         multipliers = self.codes.graph.constant(_MULTIPLIERS, np.int32)
         return pieces.sum(self.values * multipliers.take(places))
 
@@ -138,7 +138,7 @@ def _cleaned(g: Graph, fields: tuple[str, ...]) -> Text:
     text = Text(g.concat(parts).apply("Min", _CODE_POINTS), fields)
     blank = text.kinds < Kind.IGNORED
     server = text.matches("@") & (text.kinds > Kind.SYMBOL).shift(1)
-    address = Segments(blank).count(text.matches("://") | text.matches(".bsky") | server) > 0
+    address = Segments(blank).count(text.matches("://") | text.matches(".bsk") | server) > 0
     # Of a run of spaces one stays, and none at either end.
     spare = blank & blank.shift(1, fill=True)
     text = text.without((address & ~blank) | spare | text.is_a(Kind.IGNORED))

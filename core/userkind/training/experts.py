@@ -81,10 +81,12 @@ def expert_scores(experts: Sequence[Expert], owned: Sequence[Sequence[Bag]]) -> 
     # Laid end to end, every bag's indices are looked up in one table, and summed together.
     parts = [(n, bag, i) for n, bags in enumerate(owned) for bag in bags for i in bag.indices]
     g = parts[0][2].graph
-    offsets = np.cumsum([0, *(len(expert.tables[0]) for expert in experts)])
-    indices = g.concat([indices.astype(np.int32) + offsets[n] for n, _, indices in parts])
     rows = Segments(g.concat([bag.rows.last for _, bag, _ in parts]))
-    lengths = rows.lengths.astype(np.float32).reshape(len(parts), -1).transpose()
+    starts = np.cumsum([0, *(len(expert.tables[0]) for expert in experts)])
+    by_part = rows.lengths.reshape(len(parts), -1)
+    offsets = (by_part * 0 + [[starts[n]] for n, _, _ in parts]).reshape(-1).astype(np.int32)
+    indices = g.concat([indices.astype(np.int32) for *_, indices in parts]) + rows.spread(offsets)
+    lengths = by_part.astype(np.float32).transpose()
     shares = [len(bag.indices) if bag.weights is None else 0 for _, bag, _ in parts]
     divisors = (lengths * shares).apply("Max", 1).apply("Sqrt")
     ownership = np.eye(len(experts))[[n for n, _, _ in parts]]
