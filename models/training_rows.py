@@ -6,8 +6,8 @@ would teach what a display name says about gender.
 """
 
 import re
-import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,66 +17,65 @@ from userkind.fields import COUNT_FIELDS
 from userkind.registry import load_recipe
 from userkind.training.features import Features, extractors_of
 
-Row = dict[str, object]
+Row = dict[str, Any]
 
 FIELDS = ("handle", "name", "description", "text", *COUNT_FIELDS)
-ORGANIZATIONS = 0.28  # the share of organizations that both sets are weighted to
 BOT_POST = "Get Weather Updates from The Weather Channel"
 BOT_WEIGHT = 0.2  # these are a sixth of CrowdFlower's organizations, and have people's handles
-UNSURE_WEIGHT = 0.4
-LENT = 0.55  # the share of rows that borrow a field
+ORGANIZATIONS = 0.28  # the share that both sets are weighted to
+
+# Shares of the rows.
+LENT = 0.55
 TITLED = 0.05
-TITLES = {
-    "female": ["Dr.", "Dr", "Prof.", "Rev.", "Coach", "Mayor", "Mrs.", "Ms.", "Miss"],
-    "male": ["Dr.", "Dr", "Prof.", "Rev.", "Coach", "Mayor", "Mr.", "Mr", "Sir"],
-}
+CAMPAIGNING = 0.15
+NAMESAKES = 0.02
+
+TITLES = ["Dr.", "Dr", "Prof.", "Rev.", "Coach", "Mayor", "Judge", "Senator", "Cllr"]
+FIRMS = ["Inc", "LLC", "Ltd", "& Sons", "& Co.", "Foundation", "Bakery", "Realty", "School"]
+GENDERED_TITLES = {"female": ["Mrs.", "Ms.", "Miss"], "male": ["Mr.", "Mr", "Sir"]}
 
 
 def training_rows(data: Path, folds: set[int], seed: int = 0) -> list[Row]:
-    """Rows with `user_type`, a `weight`, and a `group` of the rows that share any text."""
+    """Rows with `user_type`, a `weight`, and a `group` for those that may share a name."""
     random = np.random.default_rng(seed)
-    sure = _rows(data / "crowdflower/accounts.csv.gz", "user_type", folds)
-    crowdflower = [_without_garble(row) for row in (*sure, *_unsure(data, sure, folds))]
+    crowdflower = _rows(data / "crowdflower/accounts.csv.gz", "user_type", folds)
     humanizr = _rows(data / "humanizr/accounts.csv.gz", "label", folds)
     for row in crowdflower:
-        row["weight"] *= BOT_WEIGHT if BOT_POST in (row["text"] or "") else 1
+        row |= {key: _without_garble(row[key]) for key in ("description", "text")}
+        row["weight"] *= BOT_WEIGHT if _is_bot(row) else 1
     for rows in (crowdflower, humanizr):
         _weigh_organizations(rows)
     _lend(crowdflower, humanizr, random)
-    return [*crowdflower, *humanizr]
+    rows = [*crowdflower, *humanizr]
+    firms = [row for row in rows if _is_firm(row) and not _is_bot(row)]
+    _give_campaign_posts(rows, firms, random)
+    return [*rows, *_namesakes(rows, firms, random)]
 
 
-def _rows(file: Path, label: str, folds: set[int], also: tuple[str, ...] = ()) -> list[Row]:
-    table = userkind.read(file).to_polars().select(*FIELDS, *also, user_type=label)
+def _rows(file: Path, label: str, folds: set[int]) -> list[Row]:
+    table = userkind.read(file).to_polars().select(*FIELDS, "fold", user_type=label)
     return [
         {**row, "weight": 1.0, "group": row["handle"]}
         for row in table.iter_rows(named=True)
-        if zlib.crc32(row["handle"].lower().encode()) % 5 in folds
+        if int(row["fold"]) in folds
     ]
 
 
-def _unsure(data: Path, sure: list[Row], folds: set[int]) -> list[Row]:
-    """The accounts on which most of CrowdFlower's contributors agreed, but not all."""
-    taken = {row["handle"].lower() for row in sure}
-    types = {"female": "female", "male": "male", "brand": "organization"}
-    rows = _rows(data / "crowdflower/original.csv.gz", "gender", folds, ("gender:confidence",))
-    return [
-        {**row, "user_type": types[row["user_type"]], "weight": UNSURE_WEIGHT}
-        for row in rows
-        if float(row.pop("gender:confidence") or 0) > 0.5
-        and row["user_type"] in types
-        and row["handle"].lower() not in taken
-    ]
+def _is_firm(row: Row) -> bool:
+    return row["user_type"] == "organization"
 
 
-def _without_garble(row: Row) -> Row:
+def _is_bot(row: Row) -> bool:
+    return BOT_POST in (row["text"] or "")
+
+
+def _without_garble(text: str | None) -> str | None:
     """CrowdFlower's emoji and other scripts were mangled past repair, so they are dropped."""
-    garble = re.compile(r"_*[^\x00-\x7f](?:_|[^\x00-\x7f])*")
-    return row | {key: garble.sub(" ", row[key] or "") or None for key in ("description", "text")}
+    return re.sub(r"_*[^\x00-\x7f](?:_|[^\x00-\x7f])*", " ", text or "").strip() or None
 
 
 def _weigh_organizations(rows: list[Row]) -> None:
-    firms = [row for row in rows if row["user_type"] == "organization"]
+    firms = list(filter(_is_firm, rows))
     theirs, total = (sum(row["weight"] for row in some) for some in (firms, rows))
     for row in firms:
         row["weight"] *= ORGANIZATIONS / (1 - ORGANIZATIONS) * (total - theirs) / theirs
@@ -85,28 +84,56 @@ def _weigh_organizations(rows: list[Row]) -> None:
 def _lend(borrowers: list[Row], lenders: list[Row], random: np.random.Generator) -> None:
     """Pair each CrowdFlower row with a Humanizr row that fits its label, and swap fields."""
     female = (1 + _name_features(lenders)["name_lean"]) / 2
-    is_firm = np.array([row["user_type"] == "organization" for row in lenders])
+    is_firm = np.array(list(map(_is_firm, lenders)))
     # Drawn in proportion to how female or male it is, a name keeps its true odds.
     odds = {"organization": is_firm, "female": female * ~is_firm, "male": (1 - female) * ~is_firm}
     own_names = _names_in_handles(borrowers)
     posts = {}
     for label, chances in odds.items():
-        rows = [row for row in borrowers if row["user_type"] == label]
+        rows = [row for row in borrowers if row["user_type"] == label and not _is_bot(row)]
         drawn = random.choice(len(lenders), len(rows), p=chances / chances.sum())
         for row, place in zip(rows, drawn, strict=True):
             lender = lenders[place]
             row["group"] = lender["group"]
             posts[place] = row["text"]
-            if BOT_POST in (row["text"] or "") or random.random() > LENT:
+            if random.random() > LENT:
                 continue
             row |= {key: lender[key] for key in ("follower_count", "following_count")}
             # A name often repeats the handle, and must not then count as a second witness.
             row["name"] = own_names.get(row["handle"]) or lender["name"]
-            if row["name"] and label in TITLES and random.random() < TITLED:
-                row["name"] = f"{random.choice(TITLES[label])} {row['name']}"
+            if row["name"] and not _is_firm(row) and random.random() < TITLED:
+                row["name"] = f"{random.choice(TITLES + GENDERED_TITLES[label])} {row['name']}"
     for place, text in posts.items():
-        if BOT_POST not in (text or "") and random.random() < LENT:
-            lenders[place]["text"] = text
+        lenders[place]["text"] = text if random.random() < LENT else None
+
+
+def _give_campaign_posts(rows: list[Row], firms: list[Row], random: np.random.Generator) -> None:
+    """In a campaign, people share links and hashtags much as organizations do."""
+    posts = [firm["text"] for firm in firms if firm["text"]]
+    for row in rows:
+        if row["text"] and not _is_firm(row) and random.random() < CAMPAIGNING:
+            row["text"] = posts[random.integers(len(posts))]
+
+
+def _namesakes(rows: list[Row], firms: list[Row], random: np.random.Generator) -> list[Row]:
+    """Two kinds that both sets have few of, with a person's name on an organization's account.
+
+    One is a firm named after its founder. The other is a public figure whose staff do the writing.
+    """
+    has = _name_features(rows)
+    plain = (has["name_person_like"] > 1) & (has["name_two_words"] > has["name_title"])
+    people = [rows[n] for n in np.flatnonzero(plain) if rows[n]["user_type"] in GENDERED_TITLES]
+    made = []
+    for place in random.choice(len(firms), int(NAMESAKES * len(rows)), replace=False):
+        person, row = people[random.integers(len(people))], dict(firms[place])
+        if random.random() < 0.5:
+            row["name"] = f"{person['name']} {random.choice(FIRMS)}"
+        else:
+            row["name"] = f"{random.choice(TITLES)} {person['name']}"
+            row["user_type"] = person["user_type"]
+        row["handle"] = re.sub(r"\W", "", random.choice([row["name"], person["name"]]))
+        made.append(row)
+    return made
 
 
 def _names_in_handles(rows: list[Row]) -> dict[str, str]:
@@ -115,13 +142,9 @@ def _names_in_handles(rows: list[Row]) -> dict[str, str]:
         {"name": " ".join(re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", row["handle"])).title()}
         for row in rows
     ]
-    features = _name_features(spelled)
-    telling = (features["name_person_like"] > 1) | (features["name_firm"] > 0)
-    return {
-        row["handle"]: name["name"]
-        for row, name, tells in zip(rows, spelled, telling, strict=True)
-        if tells
-    }
+    has = _name_features(spelled)
+    telling = (has["name_person_like"] > 1) | (has["name_firm"] > 0)
+    return {rows[n]["handle"]: spelled[n]["name"] for n in np.flatnonzero(telling)}
 
 
 def _name_features(rows: list[Row]) -> dict[str, np.ndarray]:

@@ -45,7 +45,7 @@ class Rule(Instance):
 
 class Training(Settings):
     seed: int = Field(default=0, ge=0, lt=2**31)
-    sparse_c: float = Field(default=1.0, gt=0)
+    sparse_c: float = Field(default=2.5, gt=0)
     inner_folds: int = Field(default=5, ge=2, le=20)
     thinned_copies: int = Field(default=2, ge=0, le=20)
 

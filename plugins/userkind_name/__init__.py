@@ -25,8 +25,7 @@ class Name(Extractor):
         handle: str | None = None
 
     def graph(self, g: Graph) -> Tensor:
-        written = Text.of(g, *FIELDS)
-        spelling = Spelling(written)
+        spelling = Spelling(Text.of(g, *FIELDS))
         given = find_given_names(spelling)
         text, words = spelling.text, spelling.word_count
         title = text.rows.any(spelling.is_a(Role.TITLE | Role.SUFFIX))
@@ -38,7 +37,9 @@ class Name(Extractor):
         found = given.evidence / (given.evidence + 1)
         lean_logit = (given.lean * 0.95).apply("Atanh")
         amounts = [given.lean, lean_logit, found, given.evidence.log1p(), leading, person_like]
-        return written.matrix([*amounts, title, firm, linked, *map(words.equals, (1, 2, 3))])
+        columns = [*amounts, title, firm, linked, *map(words.equals, (1, 2, 3))]
+        # To find no given name in a script that cannot be read is no sign of an organization.
+        return text.matrix(columns, present=text.rows.any(text.is_letter))
 
 
 @hookimpl

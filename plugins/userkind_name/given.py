@@ -20,7 +20,9 @@ from userkind_name.vocabulary import Role
 _LONGEST = 12
 _PER_LOG_COUNT = 0.35
 _PER_LOG_LENGTH = 2.45
-_TITLE_WEIGHT = 200.0  # "Mrs John Smith" is a woman
+# A title or a listed name is as good a sign of a person as a fair hit, and a far better one of
+# gender: "Mrs John Smith" is a woman.
+_LISTED_EVIDENCE, _LISTED_PULL = 50.0, 5000.0
 
 
 # What adds to a hit's log weight. A display name spells a given name out, before the surname,
@@ -60,19 +62,24 @@ def find_given_names(spelling: Spelling) -> GivenNames:
     whole = opens & closes & one_word
     weight = score.apply("Exp") * (whole | (length > 2)).astype(np.float32)  # "Ed" as a word only
 
-    titled = spelling.ends & spelling.in_first_word
-    titles = rows.sum(spelling.title_lean * titled.astype(np.float32)) * _TITLE_WEIGHT
+    opening = (spelling.ends & spelling.in_first_word).astype(np.float32)
+    listed = rows.sum(spelling.listed_lean * opening)
+    count = listed.apply("Abs")
     evidence = rows.sum(weight, at=end)
-    pull = rows.sum(weight * lean.take(entry), at=end) + titles
     leading = rows.sum(weight * (whole & first).astype(np.float32), at=end)
-    return GivenNames(pull / (evidence + titles.apply("Abs") + 1), evidence, leading)
+    pull = rows.sum(weight * lean.take(entry), at=end) + listed * _LISTED_PULL
+    bonus = count * _LISTED_EVIDENCE
+    return GivenNames(
+        pull / (evidence + count * _LISTED_PULL + 1), evidence + bonus, leading + bonus
+    )
 
 
 def _hits(spelling: Spelling) -> tuple[Tensor, Tensor]:
     """For each run of letters that is a name: its entry in the table, and where it ends."""
     text = spelling.text
-    usable = text.is_letter & spelling.is_not(Role.NO_NAME)
-    digits = (text.values - (ord("a") - 1)).astype(np.int64) * usable.astype(np.int64)
+    alphabet = text.codes.graph.constant([*range(27), 0], np.int64)
+    places = text.values.apply("Clip", ord("a") - 1, ord("z") + 1) - (ord("a") - 1)
+    digits = alphabet.take(places) * spelling.is_not(Role.NO_NAME).astype(np.int64)
     steps = np.arange(_LONGEST)[:, None]
     ends = (text.rows.last.positions() + steps).reshape(-1)
     # Down each column, the keys of the runs of 1, 2, 3... letters that start at one place.

@@ -1,12 +1,12 @@
-"""A name in plain Latin letters, cut into words that each have a role."""
+"""A name in plain letters, cut into words that each have a role."""
 
-import unicodedata
 from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from userkind.plugin import Kind, Segments, Tensor, Text
+from userkind_name.scripts import spell
 from userkind_name.vocabulary import Role, roles
 
 _CODE_POINTS = 0x1F200  # just past the squared and circled letters
@@ -14,10 +14,10 @@ _LONGEST = 4  # Latin letters for one character, as in "shch"
 
 
 class Spelling:
-    """`text` is the Latin spelling; the other tensors have an item for each of its characters."""
+    """`text` is the plain spelling; the other tensors have an item for each of its characters."""
 
     def __init__(self, original: Text) -> None:
-        self.text = text = _join_spaced_letters(_in_latin(original))
+        self.text = text = _join_spaced_letters(_respelled(original))
         letter, upper = text.is_letter, text.is_a(Kind.UPPER)
         lower, other = text.is_a(Kind.LOWER), ~letter
         # Words part at anything but a letter, and at the humps of "sarahJones" and "DJSarah".
@@ -38,8 +38,8 @@ class Spelling:
         return self._by_role([not roles & role for roles in range(Role.ANY + 1)], bool)
 
     @property
-    def title_lean(self) -> Tensor:
-        """1 for the characters of a woman's title, -1 for those of a man's, and otherwise 0."""
+    def listed_lean(self) -> Tensor:
+        """1 for the characters of a woman's title or listed name, and -1 for those of a man's."""
         leans = [bool(r & Role.FEMALE) - bool(r & Role.MALE) for r in range(Role.ANY + 1)]
         return self._by_role(leans, np.float32)
 
@@ -47,8 +47,8 @@ class Spelling:
         return self._roles.graph.constant(values, dtype).take(self._roles)
 
 
-def _in_latin(text: Text) -> Text:
-    table = text.codes.graph.constant(_latin_table()).astype(np.int32)
+def _respelled(text: Text) -> Text:
+    table = text.codes.graph.constant(_spellings()).astype(np.int32)
     codes = table.apply("Gather", text.codes.apply("Min", _CODE_POINTS)).reshape(-1)
     return Text(codes.keep(codes > -1), text.fields)
 
@@ -61,22 +61,9 @@ def _join_spaced_letters(text: Text) -> Text:
 
 
 @cache
-def _latin_table() -> np.ndarray:
-    """Each code point's Latin letters, padded with -1."""
-    from anyascii import anyascii
-
-    def spell(char: str) -> str:
-        if char.isascii():
-            return char
-        if char in "‘’":
-            return "'"
-        name = unicodedata.name(char, "")
-        # The Latin reading of Han characters depends on the language, and loses their gender.
-        lettered = unicodedata.category(char)[0] in "LM" and not name.startswith("CJK")
-        if lettered or "LATIN CAPITAL LETTER" in name:
-            return "".join(filter(str.isalpha, anyascii(char)))[:_LONGEST]
-        return " "
-
-    rows = [spell(chr(code)).encode() for code in range(_CODE_POINTS + 1)]
-    padded = b"".join(row.ljust(_LONGEST, b"\xff") for row in rows)
-    return np.frombuffer(padded, np.int8).reshape(-1, _LONGEST)
+def _spellings() -> np.ndarray:
+    """The code points that spell each code point, padded with -1."""
+    rows = (
+        spell(chr(code))[:_LONGEST].ljust(_LONGEST, "\uffff") for code in range(_CODE_POINTS + 1)
+    )
+    return np.frombuffer("".join(rows).encode("utf-16-le"), "<i2").reshape(-1, _LONGEST)

@@ -1,8 +1,9 @@
-"""Words that stand in names and are not names: titles, fillers and the words of firms."""
+"""The words of names that the table of frequencies lacks: titles, firms' words and the like."""
 
 from enum import IntFlag
 
 from userkind.plugin import word_key
+from userkind_name.scripts import spell
 
 
 class Role(IntFlag):
@@ -29,7 +30,20 @@ _WORDS = {
         mep msp mla""",
     Role.FILLER: "the its itz im iam just real official not hey hi only little lil",
     Role.LINK: "and of for at against",
-    # A word that is also a common surname (Hall, Church, Bank, Law) is left to the learned features.
+    # Arabic and Hebrew leave vowels out, so their commonest given names are known by heart.
+    Role.FEMALE: """فاطمة عائشة مريم زينب خديجة سارة سارا نورة نورا ليلى ليلا هدى منى أمل ريم رنا دينا
+        ياسمين سلمى هند آية أسماء إيمان حنان سعاد سميرة لينا مها نادية هبة رانيا شيماء دعاء زهراء
+        زهرة زهرا رقية جميلة لطيفة لمى شهد ندى هالة سمر سحر عبير غادة نجلاء أميرة إسراء رشا مروة
+        بشرى نهى سناء وفاء رغد روان معصومة نرگس شیرین مهسا نسرین نازنین پریسا الهام فرشته نگار
+        שרה רחל לאה רבקה מרים חנה אסתר מיכל יעל תמר נועה מאיה שירה רות דנה ענת איילת אורית הילה
+        ליאת נעמה אפרת מירב קרן רונית סיגל טלי גלית מיטל הדס אביגיל תהילה אילנה דפנה""",
+    Role.MALE: """محمد أحمد علي حسن حسين محمود مصطفى إبراهيم يوسف عمر خالد عبد عبدالله عبدالرحمن
+        عبدالعزيز سعد سعيد سلمان سلطان فهد فيصل ناصر طارق كريم ياسر وليد هشام أيمن سامي عادل ماجد
+        صالح حمزة بلال عثمان إسماعيل عباس جعفر أسامة أنس زياد نايف بندر تركي مشعل عمرو حسام أشرف
+        رامي نبيل هاني جمال أبو رضا مهدي أمير حميد مجيد محسن مرتضى فرهاد بابک آرش داریوش
+        דוד משה יוסף אברהם יעקב יצחק מיכאל אייל איתי עמוס יונתן יוסי אבי חיים שלמה מאיר אליהו
+        בנימין גיא אלון עידו יואב אסף ניר רן אורן ערן אמיר עמיר יאיר אריה מרדכי גלעד איתן""",
+    # A common surname (Hall, Church, Bank, Law) is left to the learned features.
     Role.FIRM: """inc llc llp ltd limited plc corp corporation gmbh co company group holdings
         partners associates sons bros consulting solutions services systems technologies software
         labs industries international global agency studio studios productions records
@@ -51,4 +65,8 @@ _WORDS = {
 
 
 def roles() -> dict[int, int]:
-    return {word_key(word): int(role) for role, words in _WORDS.items() for word in words.split()}
+    return {
+        word_key("".join(map(spell, word))): int(role)
+        for role, words in _WORDS.items()
+        for word in words.split()
+    }

@@ -26,6 +26,7 @@ class Pronouns(Extractor):
     def graph(self, g: Graph) -> Tensor:
         # In the field that is meant for them, a bare "she" is a statement.
         bare = {key: _counts(kind) for key, kind in words().items() if kind & Is.SUBJECT}
+        bare |= {key: _counts(Is.OTHER) for key, kind in words().items() if kind & Is.ALL}
         own = Text.of(g, "pronouns").words
         counts = _in_phrases(Text.of(g, *self.fields).words) + own.rows.sum(own.values.lookup(bare))
         found = ((counts.reshape(-1, 1) / list(_UNITS.values())) & (_SPAN - 1)).apply("Min", 1)

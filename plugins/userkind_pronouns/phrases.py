@@ -19,7 +19,9 @@ class Is(IntFlag):
     SUBJECT = auto()  # may open a statement: "she/they", but not "his/her"
     PLAIN = auto()  # so plainly a pronoun that "she her" and "(he)" need no slash
     PLAIN_OBJECT = auto()
+    HOMONYM = auto()  # more often another word, as in "Chicago, IL" and "IT manager"
     SLASH = auto()
+    BAR = auto()
     JOINS = auto()
     LABEL = auto()
     OPEN = auto()
@@ -37,11 +39,13 @@ _WORDS = {
     Is.SHE: "her hers dela ihr haar henne jej её",
     Is.HE | Is.SUBJECT: "he él ele il er hij han он",
     Is.HE: "him his dele lui ihm ihn hem honom его",
-    Is.OTHER | Is.SUBJECT: "they it xe ze fae ey iel elu hen dey any они",
-    Is.OTHER: "them their theirs its xem xir zir hir faer em ellx delu hun dem all их",
+    Is.OTHER | Is.SUBJECT: "they it xe ze fae ey iel elu hen dey они",
+    Is.OTHER: "them their theirs its xem xir zir hir faer em ellx delu hun dem их",
     Is.PLAIN: "she he they",
     Is.PLAIN_OBJECT: "her hers him his them",
-    Is.SLASH: "/ | \\",
+    Is.HOMONYM: "il er it hon han hen",
+    Is.SLASH: "/ \\",
+    Is.BAR: "|",
     Is.JOINS: "- , . · • _ : + & ~",
     Is.LABEL: "pronouns pronoun pronombres pronomes pronoms pronomen",
     Is.OPEN: "( [",
@@ -71,23 +75,34 @@ def words() -> dict[int, Is]:
 def statements() -> Iterator[tuple[Phrase, Is]]:
     """Each phrase that states pronouns, and which it states."""
     for first, slash, second in _phrases(Is.PRONOUN, Is.SLASH, Is.PRONOUN):
-        alike = first & second
-        # "IT | any job" and "el/it" state nothing: an odd pronoun needs a plain one, or its own.
-        agreed = alike & Is.PRONOUN or (first | second) & Is.PLAIN
-        if agreed and (first & Is.SUBJECT or alike & (Is.SHE | Is.HE)):
-            # "she/her | all views mine" does not go on to a third pronoun, but "she/her/they" does.
+        if _go_together(first, second):
             yield (first, slash, second), (first | second) & Is.PRONOUN
+            # "she/her / IT" does not go on to a third pronoun, but "she/her/they" does.
             for rest in _phrases(Is.SLASH, Is.PLAIN | Is.PLAIN_OBJECT):
                 yield (first, slash, second, *rest), rest[-1] & Is.PRONOUN
+    # A bar also parts the items of a bio, so only the plainest pronouns may stand around one.
+    for phrase in _phrases(Is.PLAIN, Is.BAR, Is.PLAIN | Is.PLAIN_OBJECT):
+        yield phrase, (phrase[0] | phrase[-1]) & Is.PRONOUN
+    for phrase in _phrases(Is.PLAIN | Is.ALL, Is.SLASH, Is.ALL):
+        yield phrase, Is.OTHER
     for between in ([], [Is.JOINS], [Is.SLASH, Is.SLASH]):
         for phrase in _phrases(Is.PLAIN, *between, Is.PLAIN_OBJECT):
             yield phrase, phrase[0] & phrase[-1] & Is.PRONOUN
         for phrase in _phrases(Is.LABEL, *between, Is.PLAIN | Is.ALL):
-            yield phrase, phrase[-1] & Is.PRONOUN
+            yield phrase, phrase[-1] & Is.PRONOUN or Is.OTHER
     for phrase in _phrases(Is.OPEN, Is.PLAIN, Is.CLOSE):
         yield phrase, phrase[1] & Is.PRONOUN
     for phrase in _phrases(Is.ALL, Is.LABEL):
         yield phrase, Is.OTHER
+
+
+def _go_together(first: Is, second: Is) -> bool:
+    alike = first & second & Is.PRONOUN
+    if first & Is.HOMONYM:
+        return bool(alike) and not second & Is.SUBJECT  # "it/its", but not "IT / they"
+    if first & Is.SUBJECT:
+        return bool(alike or (first | second) & Is.PLAIN)
+    return bool(alike & (Is.SHE | Is.HE))  # "her/hers"
 
 
 def mentions_of_nonbinary() -> Iterator[tuple[Phrase, int]]:

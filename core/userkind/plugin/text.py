@@ -55,12 +55,13 @@ class Tokens:
         # With its size mixed in, an n-gram cut short by the start of a row marks that start.
         return (hashes + size * _SIZE_STEP) & (2**bits - 1)
 
-    def matrix(self, columns: Sequence[Tensor]) -> Tensor:
-        """Values for each row as a `Dense` output, with NaN for a field that is empty.
+    def matrix(self, columns: Sequence[Tensor], present: Tensor | None = None) -> Tensor:
+        """Values for each row as a `Dense` output, with NaN for a field that is empty or absent.
 
         The first column comes first, once for each field; then the second; and so on.
         """
-        stacked = self.values.graph.stack(columns).where(self.rows.lengths > 1, np.nan)
+        present = self.rows.lengths > 1 if present is None else present
+        stacked = self.values.graph.stack(columns).where(present, np.nan)
         return stacked.reshape(len(columns) * len(self.fields), -1).transpose()
 
     def _cut(self, items: Tensor, fields: tuple[str, ...]) -> Tensor:
