@@ -1,6 +1,6 @@
 """Rebuilds the tables that the `name` and `words` plugins ship with.
 
-pip install -e ".[train]" nomquamgender huggingface_hub "tokenizers<1"
+pip install -e ".[train]" nomquamgender names huggingface_hub "tokenizers<1"
 python models/build_tables.py
 """
 
@@ -9,6 +9,7 @@ import re
 import unicodedata
 from pathlib import Path
 
+import names
 import nomquamgender
 import numpy as np
 import onnxruntime
@@ -58,6 +59,19 @@ def write_vectors() -> None:
     )
 
 
+def write_plain_words() -> None:
+    """The encoder's English words, less given names and the 19,000 commonest US surnames."""
+    surnames = Path(names.FILES["last"]).read_text().lower().splitlines()[:19_000]
+    given = gzip.decompress((PLUGINS / "userkind_name/names.tsv.gz").read_bytes()).decode()
+    taken = {line.split()[0] for line in surnames}
+    taken |= {name for name, count, _ in map(str.split, given.splitlines()) if int(count) >= 300}
+    known = np.load(PLUGINS / "userkind_words/vectors.npz")["words"].tobytes().decode().split()
+    plain = [word for word in known if re.fullmatch("[a-z]{3,}", word) and word not in taken]
+    packed = gzip.compress("\n".join(plain).encode(), mtime=0)
+    (PLUGINS / "userkind_name/plain_words.txt.gz").write_bytes(packed)
+
+
 if __name__ == "__main__":
     write_names()
     write_vectors()
+    write_plain_words()

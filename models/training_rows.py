@@ -22,13 +22,18 @@ Row = dict[str, Any]
 FIELDS = ("handle", "name", "description", "text", *COUNT_FIELDS)
 BOT_POST = "Get Weather Updates from The Weather Channel"
 BOT_WEIGHT = 0.2  # these are a sixth of CrowdFlower's organizations, and have people's handles
+# Humanizr's profiles were collected years after its labels. A firm's account that bears a plain
+# personal name has mostly become that person's since.
+RENAMED_WEIGHT = 0.2
 ORGANIZATIONS = 0.28  # the share that both sets are weighted to
 
 # Shares of the rows.
 LENT = 0.55
 TITLED = 0.05
 CAMPAIGNING = 0.15
-NAMESAKES = 0.02
+FAMOUS = 0.1
+PUBLIC_FIGURES = 0.04
+FOUNDERS = 0.01
 
 TITLES = ["Dr.", "Dr", "Prof.", "Rev.", "Coach", "Mayor", "Judge", "Senator", "Cllr"]
 FIRMS = ["Inc", "LLC", "Ltd", "& Sons", "& Co.", "Foundation", "Bakery", "Realty", "School"]
@@ -43,13 +48,20 @@ def training_rows(data: Path, folds: set[int], seed: int = 0) -> list[Row]:
     for row in crowdflower:
         row |= {key: _without_garble(row[key]) for key in ("description", "text")}
         row["weight"] *= BOT_WEIGHT if _is_bot(row) else 1
+    for row, personal in zip(humanizr, _has_personal_name(humanizr), strict=True):
+        row["weight"] *= RENAMED_WEIGHT if personal and _is_firm(row) else 1
     for rows in (crowdflower, humanizr):
         _weigh_organizations(rows)
     _lend(crowdflower, humanizr, random)
     rows = [*crowdflower, *humanizr]
     firms = [row for row in rows if _is_firm(row) and not _is_bot(row)]
     _give_campaign_posts(rows, firms, random)
-    return [*rows, *_namesakes(rows, firms, random)]
+    rows += _namesakes(rows, firms, random)
+    for row in rows:
+        # Both sets hold few well-known people, so a large following would pass for a firm's.
+        if row["follower_count"] and random.random() < FAMOUS:
+            row["follower_count"] *= 10 ** random.uniform(0.5, 3)
+    return rows
 
 
 def _rows(file: Path, label: str, folds: set[int]) -> list[Row]:
@@ -86,7 +98,12 @@ def _lend(borrowers: list[Row], lenders: list[Row], random: np.random.Generator)
     female = (1 + _name_features(lenders)["name_lean"]) / 2
     is_firm = np.array(list(map(_is_firm, lenders)))
     # Drawn in proportion to how female or male it is, a name keeps its true odds.
-    odds = {"organization": is_firm, "female": female * ~is_firm, "male": (1 - female) * ~is_firm}
+    weights = np.array([row["weight"] for row in lenders])
+    odds = {
+        "organization": is_firm * weights,
+        "female": female * ~is_firm,
+        "male": (1 - female) * ~is_firm,
+    }
     own_names = _names_in_handles(borrowers)
     posts = {}
     for label, chances in odds.items():
@@ -120,19 +137,20 @@ def _namesakes(rows: list[Row], firms: list[Row], random: np.random.Generator) -
 
     One is a firm named after its founder. The other is a public figure whose staff do the writing.
     """
-    has = _name_features(rows)
-    plain = (has["name_person_like"] > 1) & (has["name_two_words"] > has["name_title"])
-    people = [rows[n] for n in np.flatnonzero(plain) if rows[n]["user_type"] in GENDERED_TITLES]
+    named = (rows[place] for place in np.flatnonzero(_has_personal_name(rows)))
+    people = [row for row in named if row["user_type"] in GENDERED_TITLES]
     made = []
-    for place in random.choice(len(firms), int(NAMESAKES * len(rows)), replace=False):
-        person, row = people[random.integers(len(people))], dict(firms[place])
-        if random.random() < 0.5:
-            row["name"] = f"{person['name']} {random.choice(FIRMS)}"
-        else:
-            row["name"] = f"{random.choice(TITLES)} {person['name']}"
-            row["user_type"] = person["user_type"]
-        row["handle"] = re.sub(r"\W", "", random.choice([row["name"], person["name"]]))
-        made.append(row)
+    for share, is_person in ((PUBLIC_FIGURES, True), (FOUNDERS, False)):
+        for place in random.choice(len(firms), int(share * len(rows))):
+            person, row = people[random.integers(len(people))], dict(firms[place])
+            name, title = person["name"], random.choice(TITLES)
+            forms = [f"{name} {random.choice(FIRMS)}"]
+            if is_person:
+                forms = [name, name, name, f"{title} {name}", f"{title} {name.split()[-1]}"]
+                row["user_type"] = person["user_type"]
+            row["name"] = str(random.choice(forms))
+            handle = re.sub(r"\W", "", random.choice([*forms, name]))
+            made.append(row | {"handle": random.choice([handle, handle, row["handle"]]).item()})
     return made
 
 
@@ -145,6 +163,12 @@ def _names_in_handles(rows: list[Row]) -> dict[str, str]:
     has = _name_features(spelled)
     telling = (has["name_person_like"] > 1) | (has["name_firm"] > 0)
     return {rows[n]["handle"]: spelled[n]["name"] for n in np.flatnonzero(telling)}
+
+
+def _has_personal_name(rows: list[Row]) -> np.ndarray:
+    """Which rows are called by a given name and a surname, and nothing more."""
+    has = _name_features(rows)
+    return (has["name_person_like"] > 1) & (has["name_two_words"] > has["name_title"])
 
 
 def _name_features(rows: list[Row]) -> dict[str, np.ndarray]:

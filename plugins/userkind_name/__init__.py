@@ -10,7 +10,7 @@ from userkind_name.vocabulary import Role
 
 _COLUMNS = (
     *("lean", "lean_logit", "found", "evidence", "leading", "person_like"),
-    *("title", "firm", "linked", "one_word", "two_words", "three_words"),
+    *("title", "firm", "plain", "linked", "one_word", "two_words", "three_words"),
 )
 
 
@@ -30,14 +30,15 @@ class Name(Extractor):
         text, words = spelling.text, spelling.word_count
         title = text.rows.any(spelling.is_a(Role.TITLE | Role.SUFFIX))
         firm = text.rows.any(spelling.is_a(Role.FIRM))
+        plain = text.rows.any(spelling.is_a(Role.PLAIN))
         linked = text.rows.any(spelling.is_a(Role.LINK) | text.matches("&") | text.matches("'s "))
         leading = given.leading.log1p()
         # "Martha Brown" is a person, and "Martha Brown Bakery" or "Martha's Kitchen" is not.
-        person_like = leading * ((words < 4) & ~(firm | linked)).astype(np.float32)
+        person_like = leading * ((words < 4) & ~(firm | plain | linked)).astype(np.float32)
         found = given.evidence / (given.evidence + 1)
         lean_logit = (given.lean * 0.95).apply("Atanh")
         amounts = [given.lean, lean_logit, found, given.evidence.log1p(), leading, person_like]
-        columns = [*amounts, title, firm, linked, *map(words.equals, (1, 2, 3))]
+        columns = [*amounts, title, firm, plain, linked, *map(words.equals, (1, 2, 3))]
         # To find no given name in a script that cannot be read is no sign of an organization.
         return text.matrix(columns, present=text.rows.any(text.is_letter))
 

@@ -1,6 +1,9 @@
 """The words of names that the table of frequencies lacks: titles, firms' words and the like."""
 
+import gzip
 from enum import IntFlag
+from functools import cache
+from importlib.resources import files
 
 from userkind.plugin import word_key
 from userkind_name.scripts import spell
@@ -14,21 +17,23 @@ class Role(IntFlag):
     FILLER = 16
     LINK = 32
     FIRM = 64
+    PLAIN = 128  # an English word that is no common given name or surname
     NO_NAME = TITLE | SUFFIX | FILLER | LINK | FIRM
-    ANY = NO_NAME | FEMALE | MALE
+    ANY = NO_NAME | FEMALE | MALE | PLAIN
 
 
 _WORDS = {
     Role.TITLE: """dr doctor prof professor rev revd reverend pastor rabbi imam bishop coach chef
         dj mx capt captain col sgt lt judge hon cllr councillor councilor mayor gov governor sen
-        senator rep representative speaker minister ambassador amb author engr adv atty""",
+        senator rep representative speaker minister ambassador amb author engr adv atty
+        secretary commissioner president premier chancellor sheriff""",
     Role.TITLE | Role.FEMALE: """mrs ms miss madam madame mme mlle dame baroness frau sra srta
         senora dra smt sister auntie congresswoman councilwoman assemblywoman chairwoman""",
     Role.TITLE | Role.MALE: """mr mister sir monsieur herr senor shri uncle fr father brother
         congressman councilman assemblyman""",
     Role.SUFFIX: """jr jnr ii iii phd md dds dvm rn rd rdn mph msc mba cpa esq obe mbe cbe frs mp
         mep msp mla""",
-    Role.FILLER: "the its itz im iam just real official not hey hi only little lil",
+    Role.FILLER: "the its itz im iam just real official not hey hi only little lil state us",
     Role.LINK: "and of for at against",
     # Arabic and Hebrew leave vowels out, so their commonest given names are known by heart.
     Role.FEMALE: """فاطمة عائشة مريم زينب خديجة سارة سارا نورة نورا ليلى ليلا هدى منى أمل ريم رنا دينا
@@ -64,8 +69,10 @@ _WORDS = {
 }
 
 
+@cache
 def roles() -> dict[int, int]:
-    return {
+    plain = gzip.decompress(files(__package__).joinpath("plain_words.txt.gz").read_bytes())
+    return dict.fromkeys(map(word_key, plain.decode().split()), int(Role.PLAIN)) | {
         word_key("".join(map(spell, word))): int(role)
         for role, words in _WORDS.items()
         for word in words.split()
