@@ -11,7 +11,7 @@ from string import Template
 import polars as pl
 from msgspec.structs import replace
 from tabulate import tabulate
-from training_rows import BOT_POST, training_rows
+from training_rows import BOT_POST, SETTINGS, training_rows
 
 import userkind
 from userkind.inference.folder import CARD
@@ -38,7 +38,7 @@ def test_sets(data: Path) -> Iterator[tuple[str, pl.DataFrame]]:
 
 def main(data: Path) -> None:
     rows = training_rows(data, folds={1, 2, 3, 4})
-    model = userkind.train(rows, "user_type", weights="weight", group="group")
+    model = userkind.train(rows, "user_type", settings=SETTINGS, weights="weight", group="group")
     scores = {
         name: userkind.evaluate(accounts, "user_type", model=model).targets["user_type"]
         for name, accounts in test_sets(data)

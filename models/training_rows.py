@@ -6,6 +6,7 @@ would teach what a display name says about gender.
 """
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import userkind
 from userkind.accounts import as_accounts
 from userkind.fields import COUNT_FIELDS
 from userkind.registry import load_recipe
+from userkind.training.examples import with_thinned_copies
 from userkind.training.features import Features, extractors_of
 
 Row = dict[str, Any]
@@ -27,16 +29,21 @@ BOT_WEIGHT = 0.2  # these are a sixth of CrowdFlower's organizations, and have p
 RENAMED_WEIGHT = 0.2
 ORGANIZATIONS = 0.28  # the share that both sets are weighted to
 
+COPIES = 2
+# The rows come with their thinned copies, so the experts see each text about twice.
+SETTINGS = {"training.thinned_copies": 0, "training.sparse_c": 1.5}
+
 # Shares of the rows.
 LENT = 0.55
 TITLED = 0.05
 CAMPAIGNING = 0.15
 FAMOUS = 0.1
-PUBLIC_FIGURES = 0.04
-FOUNDERS = 0.01
+PUBLIC_FIGURES = 0.08
+FOUNDERS = 0.03
 
 TITLES = ["Dr.", "Dr", "Prof.", "Rev.", "Coach", "Mayor", "Judge", "Senator", "Cllr"]
 FIRMS = ["Inc", "LLC", "Ltd", "& Sons", "& Co.", "Foundation", "Bakery", "Realty", "School"]
+FIRMS += ["Police", "Times", "Council", "Hotel", "Party", "Library"]
 GENDERED_TITLES = {"female": ["Mrs.", "Ms.", "Miss"], "male": ["Mr.", "Mr", "Sir"]}
 
 
@@ -61,7 +68,7 @@ def training_rows(data: Path, folds: set[int], seed: int = 0) -> list[Row]:
         # Both sets hold few well-known people, so a large following would pass for a firm's.
         if row["follower_count"] and random.random() < FAMOUS:
             row["follower_count"] *= 10 ** random.uniform(0.5, 3)
-    return rows
+    return list(_with_thinned_copies(rows, seed))
 
 
 def _rows(file: Path, label: str, folds: set[int]) -> list[Row]:
@@ -144,14 +151,24 @@ def _namesakes(rows: list[Row], firms: list[Row], random: np.random.Generator) -
         for place in random.choice(len(firms), int(share * len(rows))):
             person, row = people[random.integers(len(people))], dict(firms[place])
             name, title = person["name"], random.choice(TITLES)
-            forms = [f"{name} {random.choice(FIRMS)}"]
+            forms = [f"{start} {random.choice(FIRMS)}" for start in (name, name.split()[0])]
             if is_person:
                 forms = [name, name, name, f"{title} {name}", f"{title} {name.split()[-1]}"]
                 row["user_type"] = person["user_type"]
             row["name"] = str(random.choice(forms))
             handle = re.sub(r"\W", "", random.choice([*forms, name]))
-            made.append(row | {"handle": random.choice([handle, handle, row["handle"]]).item()})
+            row["handle"] = random.choice([handle, handle, row["handle"]]).item()
+            made.append(row | {"needs_name": True})
     return made
+
+
+def _with_thinned_copies(rows: list[Row], seed: int) -> Iterator[Row]:
+    """As training would add them, but for a namesake without the name: its label would be noise."""
+    thinned = with_thinned_copies(as_accounts(rows), FIELDS, COPIES, seed)
+    for place, values in enumerate(zip(*map(thinned.values, FIELDS), strict=True)):
+        row = rows[place % len(rows)] | dict(zip(FIELDS, values, strict=True))
+        if row["name"] or "needs_name" not in row:
+            yield row | {"weight": row["weight"] / (1 if place < len(rows) else COPIES)}
 
 
 def _names_in_handles(rows: list[Row]) -> dict[str, str]:

@@ -135,7 +135,7 @@ def as_accounts(data: Any) -> Accounts:
     if isinstance(data, Mapping | BaseModel):
         data = [data]
     if hasattr(data, "get_columns"):
-        return _named({series.name: series for series in data.get_columns()}, len(data))  # type: ignore[arg-type]
+        return _named({series.name: series for series in data.get_columns()}, len(data))
     if hasattr(data, "isna"):
         frame: Any = data
         columns = {str(k): v.astype(object).where(v.notna(), None) for k, v in frame.items()}

@@ -13,7 +13,7 @@ PathLike = str | os.PathLike[str]
 
 
 def shipped(name: str) -> Path:
-    """A file by its path in the project: in a checkout itself, or its copy in an installed wheel."""
+    """A file by its path in the project: the checkout's own, or an installed wheel's copy."""
     package = Path(__file__).parent
     return (package.parents[1] if package.parent.name == "core" else package / "_data") / name
 
@@ -32,9 +32,9 @@ def check_output(target: PathLike, inputs: Iterable[PathLike] = ()) -> None:
 def written_whole(target: PathLike) -> Iterator[Path]:
     """Give a path beside `target` to write a file or a folder at, and move it in on success."""
     final = Path(target).resolve()
-    final.parent.mkdir(parents=True, exist_ok=True)
     draft = final.with_name(f".{secrets.token_hex(4)}.{final.name}")
     try:
+        final.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         if final.exists():
             shutil.copymode(final, draft)
@@ -42,10 +42,13 @@ def written_whole(target: PathLike) -> Iterator[Path]:
             _swap_folders(draft, final)
         else:
             draft.replace(final)
+    except OSError as error:  # its own message would name the draft
+        raise UserkindError(f"Cannot write {target}: {error.strerror or error}.") from error
     finally:
         if draft.is_dir():
             shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        elif draft.exists():
+            draft.unlink()
 
 
 def _swap_folders(draft: Path, final: Path) -> None:

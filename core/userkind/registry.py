@@ -56,9 +56,9 @@ class Recipe(Settings):
     name: str
     description: str = ""
     extractors: dict[str, Instance] = Field(min_length=1)
-    rules: dict[str, Rule] = {}
+    rules: dict[str, Rule] = Field(default_factory=dict)
     head: Instance = Field(default_factory=lambda: Instance(use="logistic"))
-    parents: dict[str, list[str]] = {}
+    parents: dict[str, list[str]] = Field(default_factory=dict)
     training: Training = Field(default_factory=Training)
 
 
@@ -126,7 +126,7 @@ def _built_in(name: str) -> dict[str, Any]:
 
 def _extended(body: dict[str, Any]) -> dict[str, Any]:
     base = _built_in(str(body.pop("extends"))) if "extends" in body else {}
-    return _merge(base, _with_head_table(body))
+    return dict(_merge(base, _with_head_table(body)))
 
 
 def _with_head_table(body: dict[str, Any]) -> dict[str, Any]:

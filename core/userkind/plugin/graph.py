@@ -117,34 +117,34 @@ class Tensor:
         """An ONNX operator, with this tensor as its first input."""
         return self.graph.op(op, self, *map(self._like, others), dtype=dtype, **attrs)
 
-    def __add__(self, other: Any) -> Tensor:
+    def __add__(self, other: object) -> Tensor:
         return self.apply("Add", other)
 
-    def __sub__(self, other: Any) -> Tensor:
+    def __sub__(self, other: object) -> Tensor:
         return self.apply("Sub", other)
 
-    def __rsub__(self, other: Any) -> Tensor:
+    def __rsub__(self, other: object) -> Tensor:
         return self._like(other) - self
 
-    def __mul__(self, other: Any) -> Tensor:
+    def __mul__(self, other: object) -> Tensor:
         return self.apply("Mul", other)
 
-    def __truediv__(self, other: Any) -> Tensor:
+    def __truediv__(self, other: object) -> Tensor:
         return self.apply("Div", other)
 
-    def __matmul__(self, other: Any) -> Tensor:
+    def __matmul__(self, other: object) -> Tensor:
         return self.apply("MatMul", other)
 
-    def __gt__(self, other: Any) -> Tensor:
+    def __gt__(self, other: object) -> Tensor:
         return self.apply("Greater", other, dtype=bool)
 
-    def __lt__(self, other: Any) -> Tensor:
+    def __lt__(self, other: object) -> Tensor:
         return self.apply("Less", other, dtype=bool)
 
-    def __and__(self, other: Any) -> Tensor:
+    def __and__(self, other: object) -> Tensor:
         return self.apply("And" if self.dtype == bool else "BitwiseAnd", other)
 
-    def __or__(self, other: Any) -> Tensor:
+    def __or__(self, other: object) -> Tensor:
         return self.apply("Or" if self.dtype == bool else "BitwiseOr", other)
 
     def __invert__(self) -> Tensor:

@@ -53,7 +53,7 @@ class Tokens:
         for _ in range(size - 1):
             hashes = (hashes * inside).shift(1) + self.values
         # With its size mixed in, an n-gram cut short by the start of a row marks that start.
-        return (hashes + size * _SIZE_STEP) & (2**bits - 1)
+        return (hashes + size * _SIZE_STEP) & ((1 << bits) - 1)
 
     def matrix(self, columns: Sequence[Tensor], present: Tensor | None = None) -> Tensor:
         """Values for each row as a `Dense` output, with NaN for a field that is empty or absent.
@@ -170,7 +170,7 @@ def _fold(char: str) -> tuple[int, Kind]:
         return ord(" "), Kind.SPACE
     if category == "Cf" or "\u0300" <= char <= "\u036f" or "\ufe00" <= char <= "\ufe0f":
         return ord(char), Kind.IGNORED
-    base, *marks = unicodedata.normalize("NFD", char.lower())
+    base, *marks = list(unicodedata.normalize("NFD", char.lower()))
     accented = all("\u0300" <= mark <= "\u036f" for mark in marks)
     code = ord((base if accented else char).translate(_LOOK_ALIKES))
     if category[0] in "LM":

@@ -70,7 +70,7 @@ def _effect(target: Target, answer: str, odds: float) -> np.ndarray:
 
 
 def _nearest(target: Target, answer: str, recipe: Recipe) -> str | None:
-    """The target's own name for a verdict, or for its parent. None if the rule is beside the point."""
+    """The target's own name for a verdict or for its parent, if it has either."""
     names = {label_key(name): name for name in target.answers[:-1]}
     parents = [parent for parent, children in recipe.parents.items() if answer in children]
     return next((names[key] for key in map(label_key, (answer, *parents)) if key in names), None)

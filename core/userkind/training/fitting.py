@@ -42,8 +42,8 @@ def train(
     """Learn the labels in one or more `target` columns. Keep the result with `Model.save`.
 
     `data` is one or more paths, or whatever `Model.predict` takes. `recipe` is a name or a file,
-    and `settings` changes it, as in {"head": "svm"}. The accounts that share a value in the column
-    `group` stay on one side of every inner split, and the column `weights` says how much each counts.
+    and `settings` changes it, as in {"head": "svm"}. Accounts that share a value in the column
+    `group` stay on one side of every inner split. The column `weights` says how much each counts.
     """
     chosen = load_recipe(recipe, settings or {})
     accounts = accounts_of(data, labels, max_posts(chosen))

@@ -87,7 +87,7 @@ def class_shares(target: Target, labels: Labels) -> NDArray[np.float64]:
     for inside, answer in zip(members.T, target.answers, strict=True):
         if answer in target.parents.values():
             shares[inside] *= 1 + counts[answer] / shares[inside].sum()
-    return shares / shares.sum()
+    return shares / float(shares.sum())
 
 
 def _check_classes(column: str, names: list[str]) -> None:
