@@ -169,6 +169,10 @@ class Tensor:
         """Totals along an axis, which stays, with a length of 1."""
         return self.apply("ReduceSum", self._integers(axis))
 
+    def linear(self, weights: ArrayLike, bias: ArrayLike) -> Tensor:
+        """A matrix times `weights`, plus `bias`, in one operation."""
+        return self.apply("Gemm", weights, bias)
+
     def log1p(self) -> Tensor:
         return (self.astype(np.float32) + 1).apply("Log")
 

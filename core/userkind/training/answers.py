@@ -21,7 +21,7 @@ def class_probabilities(target: Target, choices: Mapping[tuple[str, ...], Tensor
     factors = []
     for children, probabilities in choices.items():
         picks = np.array([[c in target.lineage(name) for name in target.classes] for c in children])
-        factors.append(probabilities @ picks + ~picks.any(axis=0))
+        factors.append(probabilities.linear(picks, ~picks.any(axis=0)))
     return reduce(mul, factors)
 
 

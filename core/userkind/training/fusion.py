@@ -86,7 +86,8 @@ class Classifier:
         slopes, offsets = self.calibration.coef_, self.calibration.intercept_
         if len(slopes) == 1:  # of two classes, scikit-learn keeps only the second's log odds
             slopes, offsets = np.vstack([0 * slopes, slopes]), np.r_[0, offsets]
-        return (self.head.graph(self._standardised(fused)) @ slopes.T + offsets).apply("Softmax")
+        return self.head.graph(self._standardised(fused)).linear(slopes.T, offsets).apply("Softmax")
 
     def _standardised(self, fused: Tensor) -> Tensor:
-        return ((fused - self.mean) * self.scale).apply("Clip", -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+        standard: Tensor = (fused - self.mean) * self.scale
+        return standard.apply("Clip", -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
