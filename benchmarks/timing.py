@@ -1,0 +1,34 @@
+"""How a call is timed, for every system alike. The peers' Pythons import this too."""
+
+from collections.abc import Callable, Sequence
+from statistics import median
+from time import perf_counter
+from typing import Any
+
+SINGLE_CALLS = 500
+BATCH_CALLS = 5
+BATCH_SECONDS = 20
+
+
+def seconds(call: Callable[..., object], *arguments: Any) -> float:
+    start = perf_counter()
+    call(*arguments)
+    return perf_counter() - start
+
+
+def batch_seconds(call: Callable[[Any], object], batch: Any) -> float:
+    """The median of several calls, or of fewer once the time is spent."""
+    times: list[float] = []
+    while len(times) < BATCH_CALLS and sum(times) < BATCH_SECONDS:
+        times.append(seconds(call, batch))
+    return median(times)
+
+
+def single_seconds(call: Callable[[Any], object], inputs: Sequence[Any]) -> float:
+    """The median of one call on each input."""
+    return median(seconds(call, one) for one in inputs)
+
+
+def singles(accounts: Any) -> list[Any]:
+    """Different accounts, each as a batch of one."""
+    return [accounts[place : place + 1] for place in range(SINGLE_CALLS)]

@@ -1,0 +1,41 @@
+"""The accounts that are timed."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import userkind
+
+FILES = CROWDFLOWER, HUMANIZR, CLIMATE, CONGRESS = (
+    "crowdflower/accounts.csv.gz",
+    "humanizr/accounts.csv.gz",
+    "campaigns/climate.csv",
+    "congress/posts.jsonl.gz",
+)
+CROWDFLOWER_FIELDS = ("handle", "description", "location", "text", "post_count", "likes_given")
+BATCH = 40_000
+
+
+def crowdflower(data: Path) -> pl.DataFrame:
+    """Labelled accounts with one post, and no display name."""
+    accounts = userkind.read(data / CROWDFLOWER).to_polars()
+    return accounts.select(*CROWDFLOWER_FIELDS, "user_type", pl.col("fold").cast(int))
+
+
+def profiles(data: Path) -> pl.DataFrame:
+    """Full profiles, with no post."""
+    accounts = userkind.read(data / HUMANIZR).to_polars()
+    counts = ("follower_count", "following_count", "post_count", "likes_given")
+    return accounts.select("handle", "name", "description", "location", *counts)
+
+
+def profiles_with_posts(data: Path, size: int) -> pl.DataFrame:
+    """Full profiles, each with an id of its own and some other account's post."""
+    ids = pl.int_range(1, size + 1).cast(str)
+    return drawn(profiles(data), size).with_columns(drawn(crowdflower(data), size)["text"], id=ids)
+
+
+def drawn(accounts: pl.DataFrame, size: int = BATCH) -> pl.DataFrame:
+    """The accounts in a fixed random order, which starts again until there are `size`."""
+    return accounts[np.resize(np.random.default_rng(0).permutation(len(accounts)), size)]
