@@ -51,6 +51,17 @@ class Model:
             self._runner = Runner(files[folder.GRAPH], manifest.inputs, extractors)
         except Exception as error:  # ONNX Runtime's exceptions share no base class
             raise UserkindError(f"ONNX Runtime cannot open the model: {error}") from error
+        self._check_graph()
+
+    def _check_graph(self) -> None:
+        """The checksums cover every file but the manifest, so it is tried against the graph."""
+        try:
+            self.predict([])
+        except UserkindError:
+            raise
+        except Exception as error:
+            message = f"The model's {folder.MANIFEST} does not match its graph ({error!r})."
+            raise UserkindError(message) from error
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.manifest, self.files)
