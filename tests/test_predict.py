@@ -84,9 +84,9 @@ def test_missing_is_not_zero():
                 "Display Name": "Mary Quillon",
                 "followers": "120",
                 "tweet": ROWS[0]["text"],
-            }
-        ]
-        + [{"user_id": 2, "Display Name": "Alderby Council"}],
+            },
+            {"user_id": 2, "Display Name": "Alderby Council"},
+        ],
         [{**row, "text": None, "posts": [row["text"]] if row["text"] else []} for row in ROWS],
     ],
     ids=["polars", "pandas", "iterator", "accounts", "other names", "posts"],

@@ -72,9 +72,7 @@ def evaluate(
     outcomes: dict[str, list[Outcome]] = {name: [] for name in examples.labels}
     tested = _tested(examples, test_fold)
     if not trained and len(set(examples.folds)) < 2:
-        raise UserkindError(
-            "The labelled accounts lie in one fold only, so none is left to train on."
-        )
+        raise UserkindError("The labelled accounts lie in one fold only: none is left to train on.")
     for fold in progress(tested, "Folds"):
         used = trained or fit(examples.where(places != fold), chosen)
         for name, found in outcomes.items():

@@ -1,0 +1,53 @@
+"""The manual's examples run, and show what the program really prints."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import userkind
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S))
+
+
+def test_the_readmes_table_is_the_reports():
+    table = str(userkind.report(ROOT / "examples/campaign.csv")).split("\n\n")[0]
+    assert table in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_the_plain_onnx_example_agrees_with_userkind(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    exec(examples("docs/models.md"), names := {})
+    expected = userkind.load().predict([names["account"]])[0]["user_type_female"]
+    assert names["probabilities"][0, 0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_example_plugins_learn(cli, tmp_path):
+    offers = (
+        "userkind_extractors = hookimpl(lambda: [Shouting, PortableShouting])\n"
+        "userkind_heads = hookimpl(lambda: [Centroids])\n"
+    )
+    (tmp_path / "shouting.py").write_text(f"{examples('docs/plugins.md')}\n{offers}")
+    (record := tmp_path / "shouting-1.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: shouting\nVersion: 1\n")
+    (record / "entry_points.txt").write_text("[userkind]\nshouting = shouting\n")
+    (tmp_path / "voices.csv").write_text("bio,voice\n" + "HI,loud\nhi,soft\n" * 20)
+    for name in ("shouting", "portable_shouting"):
+        (tmp_path / "r.toml").write_text(
+            f'[recipes.r]\nhead = "centroids"\nextractors.{name} = {{}}'
+        )
+        done = cli(
+            "evaluate", "voices.csv", "--target", "voice", "--recipe", "r.toml", cwd=tmp_path
+        )
+        assert re.search(r"accuracy +100.0%", done.stdout), done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
