@@ -38,12 +38,10 @@ def test_the_example_plugins_learn(cli, tmp_path):
     (record / "entry_points.txt").write_text("[userkind]\nshouting = shouting\n")
     (tmp_path / "voices.csv").write_text("bio,voice\n" + "HI,loud\nhi,soft\n" * 20)
     for name in ("shouting", "portable_shouting"):
-        (tmp_path / "r.toml").write_text(
-            f'[recipes.r]\nhead = "centroids"\nextractors.{name} = {{}}'
-        )
-        done = cli(
-            "evaluate", "voices.csv", "--target", "voice", "--recipe", "r.toml", cwd=tmp_path
-        )
+        recipe = f'[recipes.r]\nhead = "centroids"\nextractors.{name} = {{}}'
+        (tmp_path / "r.toml").write_text(recipe)
+        options = ["--target", "voice", "--recipe", "r.toml"]
+        done = cli("evaluate", "voices.csv", *options, cwd=tmp_path)
         assert re.search(r"accuracy +100.0%", done.stdout), done.stderr
 
 
