@@ -85,7 +85,7 @@ def _one_core() -> Iterator[None]:
 def commands(data: Path, workspace: Workspace) -> str:
     folder = workspace.folder
     large, labelled = folder / "large.csv", folder / "labelled.csv"
-    workload.profiles_with_posts(data, LARGE).write_csv(large)
+    workload.distinct(workload.profiles_with_posts(data, LARGE)).write_csv(large)
     drawn(workload.crowdflower(data), 300).write_csv(labelled)
     script = Path(sysconfig.get_path("scripts"), "userkind")
     program = (script,) if script.exists() else (sys.executable, "-m", "userkind")

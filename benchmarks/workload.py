@@ -31,9 +31,14 @@ def profiles(data: Path) -> pl.DataFrame:
 
 
 def profiles_with_posts(data: Path, size: int) -> pl.DataFrame:
-    """Full profiles, each with an id of its own and some other account's post."""
-    ids = pl.int_range(1, size + 1).cast(str)
-    return drawn(profiles(data), size).with_columns(drawn(crowdflower(data), size)["text"], id=ids)
+    """Full profiles, each with some other account's post."""
+    return drawn(profiles(data), size).with_columns(drawn(crowdflower(data), size)["text"])
+
+
+def distinct(accounts: pl.DataFrame) -> pl.DataFrame:
+    """Each row with an id and a handle of its own, so that reading a file merges none."""
+    number = pl.int_range(1, pl.len() + 1).cast(str)
+    return accounts.with_columns(pl.col("handle") + "_" + number, user_id=number)
 
 
 def drawn(accounts: pl.DataFrame, size: int = BATCH) -> pl.DataFrame:
