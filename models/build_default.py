@@ -63,7 +63,7 @@ def main(data: Path) -> None:
     card = Template((HERE / "card_template.md").read_text("utf-8")).substitute(scores=table)
     kept = ("n", "accuracy", "macro_f1", "calibration_error")
     figures = {name: {key: getattr(s, key) for key in kept} for name, s in scores.items()}
-    manifest = replace(model.manifest, name="default", language="en", scores=figures)
+    manifest = replace(model.manifest, language="en", scores=figures)
     userkind.Model(manifest, model.files | {CARD: card.encode()}).save(HERE / "default")
     print(table)
 

@@ -34,13 +34,24 @@ STATEMENTS = {
         *("she, her, hers", "ella/she", "sie/ihr", "she/her | all views mine", "IT | she/her"),
         *("Chicago, IL | she/her", "Chicago, IL / she/her", "she/her / IT / all things tech"),
     ],
-    "male": ["he/him", "HE/HIM/HIS", "[he]", "il/lui", "él/he", "ER nurse | he/him"],
+    "male": [
+        "ʜᴇ/ʜɪᴍ",
+        "dad of a son, he/him",
+        "he/him",
+        "HE/HIM/HIS",
+        "[he]",
+        "il/lui",
+        "él/he",
+        "ER nurse | he/him",
+    ],
     "individual": [
         *("they/them", "she/they", "he/she", "she/her/they", "xe/xem", "it/its", "any/all"),
         *("any pronouns", "nonbinary artist", "Non-binary", "enby, she/her"),
     ],
 }
 NO_STATEMENTS = [
+    *("Higher Education (HE) policy", "Health and Environment (SHE)", "With a cat (she/they)"),
+    *("Raising a son (he/him/his)", "Raising a nonbinary daughter"),
     *("She said he told them so", "I told her her dog ran", "IT | all views mine", "IL | ER nurse"),
     *("for nonbinary people", "my nonbinary kid", "https://example.org/she/her", "love her/him"),
 ]

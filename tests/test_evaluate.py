@@ -65,6 +65,22 @@ def test_a_group_stays_on_one_side():
     assert scores(rows, folds=3, group="person").accuracy < 0.7
 
 
+@pytest.mark.parametrize("key", ["handle", "user_id"])
+def test_the_rows_of_one_account_stay_on_one_side(key):
+    draw = random.Random(0)
+    people = [{"description": f"{draw.random()}", "role": draw.choice("ab")} for _ in range(60)]
+    posts = pl.DataFrame([person | {key: f"u{n}"} for n, person in enumerate(people)] * 4)
+    assert scores(posts, folds=3).accuracy < 0.7
+
+
+def test_a_model_scored_on_its_own_training_accounts_is_called_out(caplog):
+    model = userkind.train(accounts(60), "role", settings=QUICK)
+    userkind.evaluate(accounts(30, seed=1), "role", model=model)
+    assert "own training accounts" not in caplog.text
+    userkind.evaluate(accounts(60), "role", model=model)
+    assert "own training accounts" in caplog.text
+
+
 def test_a_test_fold_is_that_fold_of_the_whole():
     rows = accounts(90)
     for row in rows[3:6]:
@@ -92,7 +108,7 @@ def test_the_command_prints_tables_or_json(cli, tmp_path):
         ({"folds": "role", "test_fold": 9}, "no fold 9"),
         ({"folds": "site"}, "one fold only"),
         ({"folds": "gappy"}, "have no fold"),
-        ({"folds": "fold", "group": "role"}, "lies in folds"),
+        ({"folds": "fold", "group": "role"}, "parts rows that share a role"),
         ({"model": "default"}, "never answers"),
         ({"model": "default", "recipe": "fast"}, "not both"),
     ],

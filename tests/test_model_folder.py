@@ -25,7 +25,7 @@ def edit_manifest(folder, **changes):
 def test_a_stored_model_gives_the_answers_that_it_was_saved_with():
     found = userkind.load(STORED).predict(ROWS)
     assert found["role"] == ["practitioner", "promotional"]
-    assert found["role_confidence"] == pytest.approx([1.0, 0.9998], abs=1e-4)
+    assert found["role_confidence"] == pytest.approx([1.0, 1.0], abs=1e-4)
 
 
 def test_saving_replaces_an_earlier_model_and_leaves_nothing_else(folder):
@@ -42,7 +42,7 @@ def test_saving_never_destroys_other_files(folder, cli):
             userkind.load().save(place)
     assert "would replace" in cli("train", notes, "--target", "role", "-o", folder).stderr
     assert notes.exists()
-    assert userkind.load(folder).name == "counts"
+    assert "role" in userkind.load(folder).targets
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,10 @@ def test_a_damaged_model_is_refused(folder, damage, message):
         userkind.load(folder)
 
 
-def test_the_card_may_be_added_to(folder):
+def test_notes_on_the_card_are_never_lost(folder):
     (folder / "CARD.md").write_text("Labelled in spring.")
     userkind.load(folder).save(folder.parent / "copy")
     assert (folder.parent / "copy/CARD.md").read_text() == "Labelled in spring."
+    for place in (folder, folder.parent / "copy"):
+        with pytest.raises(userkind.UserkindError, match="has been edited"):
+            userkind.load().save(place)

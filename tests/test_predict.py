@@ -103,6 +103,26 @@ def test_items_are_never_merged_and_keep_their_order_across_chunks():
     assert found[1399] == pytest.approx(MODEL.predict(rows[-1:], keep=["role"])[0], abs=1e-5)
 
 
+def test_reposted_and_quoted_words_are_not_the_accounts():
+    news = "@harbourline: Breaking news, read the full story on our site"
+    posts = [None, f"RT {news}", "So good", f"So good QT {news}"]
+    for rows in (
+        [{"name": "Robin", "text": text} for text in posts],
+        [{"name": "Robin", "posts": [text] if text else []} for text in posts],
+    ):
+        none, repost, own, quoting = MODEL.predict(rows)
+        assert none == repost != own == quoting
+
+
+def test_pandas_gaps_rows_and_index_carry_through():
+    frame = pd.DataFrame(ROWS, index=[7, 3]).convert_dtypes()
+    expected = MODEL.predict(ROWS)
+    assert MODEL.predict(frame.iloc[1]).to_dicts() == [expected[1]]
+    assert MODEL.predict([dict(frame.loc[3])]).to_dicts() == [expected[1]]
+    frame["type"] = MODEL.predict(frame).to_pandas()["user_type"]
+    assert frame["type"].tolist() == expected["user_type"]
+
+
 def test_no_accounts_give_no_rows_with_the_usual_columns():
     found = MODEL.predict([])
     assert (len(found), found.columns) == (0, MODEL.predict(ROWS).columns)
@@ -128,6 +148,7 @@ def test_a_model_is_shared_between_threads_and_sent_to_processes():
         (["ann"], {}, "dict or an Account"),
         ([{"colour": "red"}], {}, "None of these is a field.*colour"),
         ([{"handle": "a", "followers": "many"}], {}, 'follower_count is "many"'),
+        ([{"text": "hi", "user": {"screen_name": "a"}}], {}, "holds a record.*userkind.read"),
         (ROWS, {"keep": ["party"]}, 'no column "party"'),
         (ROWS, {"min_confidence": 80}, "from 0 to 1"),
     ],

@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from pathlib import Path
 
+import pandas as pd
+import polars as pl
 import pytest
 
 import userkind
@@ -114,3 +116,10 @@ def test_the_types_of_a_real_campaign_add_up_to_its_known_totals(cli, data, name
     types = report["targets"]["user_type"].values()
     assert [report["totals"][count] for count in COUNTS] == totals
     assert [sum(row[count] for row in types) for count in COUNTS] == totals
+
+
+def test_frames_and_records_are_read_as_their_file_is():
+    expected = userkind.report(EXAMPLE)
+    for same in (pl.read_csv(EXAMPLE), pd.read_csv(EXAMPLE), pl.read_csv(EXAMPLE).to_dicts()):
+        found = userkind.report(same)
+        assert (found.totals, found.targets) == (expected.totals, expected.targets)

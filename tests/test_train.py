@@ -85,8 +85,41 @@ def test_labels_as_people_type_them_give_the_same_model():
     assert train(typed).files == train(clean).files
 
 
-def test_a_class_with_one_example_is_kept():
+def test_numbers_are_one_label_however_they_were_saved():
+    rows = [row | {"role": ["0", 1, "0.0", 1.0][n % 4]} for n, row in enumerate(accounts(40))]
+    assert train(rows).targets["role"].classes == ("0", "1")
+
+
+def test_a_handful_of_labels_gives_a_model_that_points_the_right_way():
+    for seed in range(4):
+        model = userkind.train(accounts(8, ROLES[:2], seed), "role")
+        assert accuracy(model, accounts(60, ROLES[:2], seed=9)) > 0.7
+
+
+def test_pronouns_do_not_choose_among_other_kinds_of_people():
+    names = dict(zip(ROLES, ["individual", "activist", "organization"], strict=True))
+    model = train([row | {"role": names[row["role"]]} for row in accounts(60)])
+    plain, stated = model.predict([{"text": "sale"}, {"text": "sale", "pronouns": "he/him"}])
+    assert plain == stated
+
+
+def test_an_extractor_with_nothing_to_read_is_named_and_left_off_the_card(caplog):
+    model = train(accounts(60), **{"extractors.place": {"use": "ngrams", "field": "locaton"}})
+    assert "place (locaton)" in caplog.text
+    assert b"place" not in model.files["CARD.md"]
+
+
+def test_labels_may_be_a_frame_and_their_account_fields_are_named(caplog):
+    table = pl.DataFrame(accounts(60))
+    labels = table.select("handle", "role", bio="description").head(45).to_pandas()
+    model = userkind.train(table.select("handle", "text"), "role", labels=labels, settings=QUICK)
+    assert model.manifest.trained_on["role"] == dict.fromkeys(ROLES, 15)
+    assert "its bio will be read as the account's own description" in caplog.text
+
+
+def test_a_class_with_one_example_is_kept_and_named(caplog):
     model = train([*accounts(30), {"description": "bot feed", "role": "robot"}])
+    assert "robot (1)" in caplog.text
     assert "role_robot" in model.predict([{"description": "bot"}]).columns
 
 
@@ -96,6 +129,12 @@ def test_a_field_that_training_lacked_changes_nothing():
     more = row | {"name": "Mary Quillon", "likes_given": 10**6}
     assert model.predict([more]).to_dicts() == model.predict([row]).to_dicts()
     assert model.predict([{"name": "Mary Quillon"}])["role"] == ["unknown"]
+
+
+def test_a_class_may_not_take_the_name_of_another_column():
+    rows = [row | {"role": ["confidence", "doubt"][n % 2]} for n, row in enumerate(accounts(20))]
+    with pytest.raises(userkind.UserkindError, match="two columns called role_confidence"):
+        train(rows)
 
 
 def test_weights_count():
@@ -125,6 +164,8 @@ def test_a_recipe_file_extends_another(tmp_path):
         ({"role": ""}, {}, "No account has a label"),
         ({}, {"target": "description"}, "different values"),
         (dict.fromkeys(["handle", "description", "text", "follower_count"]), {}, "No labelled"),
+        ({"site": "x"}, {"group": "site"}, "one group"),
+        ({}, {"settings": {"extractors.post_ngram": False}}, 'no "post_ngram" to leave out'),
         ({}, {"recipe": "slow"}, "recipes are: fast"),
         ({}, {"settings": {"head": "tree"}}, 'No head named "tree".*forest'),
         ({}, {"settings": {"head.depth": 3}}, "head mlp, depth"),

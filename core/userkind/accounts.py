@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import POST_OR_ACCOUNT, field_of, parse_count, plain
+from userkind.fields import OTHERS_WORDS, POST_OR_ACCOUNT, field_of, parse_count, plain
 
 if TYPE_CHECKING:
     import polars as pl
@@ -100,7 +101,7 @@ class Accounts:
             return name if name in alike else alike[0]
         if not alike and (found := field_of(name)) and found[0] in self.columns:
             return found[0]
-        held = [header for header in self.columns if any(self.texts(header))]
+        held = [header for header in self.columns if not all(map(is_missing, self.values(header)))]
         raise UserkindError(f'There is no column "{name}". The columns are: {listing(held)}.')
 
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> Accounts:
@@ -132,8 +133,9 @@ def as_accounts(data: Any) -> Accounts:
             f"Expected a list of accounts or a frame, not {type(data).__name__}. "
             "To use a file, pass userkind.read(path)."
         )
-    if isinstance(data, Mapping | BaseModel):
-        data = [data]
+    is_pandas_row = hasattr(data, "isna") and hasattr(data, "to_frame")
+    if is_pandas_row or isinstance(data, Mapping | BaseModel):
+        data = [dict(data)]
     if hasattr(data, "get_columns"):
         return _named({series.name: series for series in data.get_columns()}, len(data))
     if hasattr(data, "isna"):
@@ -156,6 +158,8 @@ def _named(columns: dict[str, Column], size: int) -> Accounts:
         columns[field] = candidates[0] if len(candidates) == 1 else _first_present(candidates)
     if "posts" in columns:
         _take_posts(columns, given)
+    if "text" in columns:
+        columns["text"] = list(map(_own_words, Accounts(columns, size).texts("text")))
     return Accounts(columns, size)
 
 
@@ -180,6 +184,11 @@ def _aliases(headers: tuple[str, ...]) -> list[tuple[str, list[str], list[int]]]
     ]
 
 
+def _own_words(text: str) -> str:
+    # The search is slow enough to be worth ruling out first.
+    return _OTHERS_WORDS.sub("", text) if "T @" in text or "«" in text else text
+
+
 def _take_posts(columns: dict[str, Column], given: Accounts) -> None:
     """Sort `posts` newest first, and let the newest stand in for an absent `text`."""
     posts = [_newest_first(value) for value in given.values("posts")]
@@ -195,12 +204,14 @@ def _newest_first(value: Any) -> list[Post] | None:
         posts = [Post(text=p) if isinstance(p, str) else Post.model_validate(p) for p in value]
     except ValueError as error:
         raise UserkindError(f"posts must be a list of texts or of posts: {error}") from None
+    own = (post.model_copy(update={"text": _own_words(post.text)}) for post in posts)
+    posts = [post for post in own if post.text]
     return sorted(posts, key=lambda post: -post.time.timestamp() if post.time else 0)
 
 
 def _first_present(columns: Sequence[Column]) -> list[Any]:
     rows = zip(*columns, strict=True)
-    return [next((v for v in row if v is not None and v == v and v != ""), None) for row in rows]
+    return [next((v for v in row if not is_missing(v)), None) for row in rows]
 
 
 def _as_record(item: Any) -> Mapping[str, Any]:
@@ -212,14 +223,29 @@ def _as_record(item: Any) -> Mapping[str, Any]:
     )
 
 
+def is_missing(value: Any) -> bool:
+    """Whether a value is None, empty, NaN, or pandas' NA or NaT."""
+    if value is None or isinstance(value, str | bytes | list):
+        return not value
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return type(value).__name__ in ("NAType", "NaTType")
+
+
 def _as_text(value: Any) -> str:
-    if value is None or value != value:
+    if is_missing(value):
         return ""
+    if isinstance(value, Mapping):
+        raise UserkindError(
+            f"A field holds a record ({listing(value, 3)}) where text belongs. "
+            "For a platform's own records, pass userkind.read(records)."
+        )
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+_OTHERS_WORDS = re.compile(OTHERS_WORDS)
 _NUMERIC = frozenset({int, float, bool, type(None)})
 
 
@@ -227,7 +253,7 @@ def _as_number(name: str, place: int, value: Any) -> float | None:
     try:
         if isinstance(value, str):
             return parse_count(value)
-        return None if value is None else float(value)
+        return None if is_missing(value) else float(value)
     except (TypeError, ValueError):
         raise UserkindError(
             f'Item {place}: {name} is "{value}", not a number. Fix it, or leave it empty.'

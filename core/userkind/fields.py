@@ -45,6 +45,9 @@ POST_OR_ACCOUNT = frozenset(
     | {"likes", "favorites", "favourites", "publicmetricslikecount"}
 )
 
+# `RT @name` opens reposted words, and `QT @name` quoted ones. The last form is minet's quotation.
+OTHERS_WORDS = r"(?s)(?:^|\s)(?:QT|RT) @\w.*|« \w+: .* — https://\S+ »"
+
 _SUFFIXES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.'’ ])\d{3})(?:\1\d{3})*(?:[.,]0{1,2})?")
 _PLAIN = re.compile(r"(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?) ?([kmb]?)\+?")

@@ -61,8 +61,8 @@ class Mlp(Logistic):
         into, out = zip(*(network.coefs_ for network in self.networks), strict=True)
         inner, outer = zip(*(network.intercepts_ for network in self.networks), strict=True)
         hidden = x.linear(np.hstack(into), np.hstack(inner)).apply("Relu")
-        share = 2 / len(self.networks)
-        return hidden.linear(np.vstack(out) * share, sum(outer) * share) + super().graph(x)
+        share = 2 / 3 / len(self.networks)
+        return hidden.linear(np.vstack(out) * share, sum(outer) * share) + super().graph(x) / 3
 
 
 class Svm(Head):
@@ -80,14 +80,18 @@ class Svm(Head):
         self.machine = SVC(C=self.options.c, gamma=self.gamma, cache_size=500).fit(x, y, weights)
 
     def graph(self, x: Tensor) -> Tensor:
-        """A margin for each pair of classes."""
+        """Each class's margins over the others, added up."""
         vectors, duals = self.machine.support_vectors_, self.machine.dual_coef_
         owner = np.repeat(self.machine.classes_, self.machine.n_support_)
-        pairs = combinations(self.machine.classes_, 2)
+        pairs = list(combinations(self.machine.classes_, 2))
         pulls = [duals[b - 1] * (owner == a) + duals[a] * (owner == b) for a, b in pairs]
         squared = x.linear(-2 * vectors.T, (vectors**2).sum(axis=1)) + (x * x).sum(1)
         kernel = (squared * -self.gamma).apply("Exp")
-        return kernel.linear(np.transpose(pulls), self.machine.intercept_)
+        one_hot = np.eye(len(self.machine.classes_))
+        sides = np.array([one_hot[a] - one_hot[b] for a, b in pairs])
+        if len(pairs) == 1:  # of two classes, scikit-learn gives the margin of the second
+            sides = -sides
+        return kernel.linear(np.transpose(pulls) @ sides, self.machine.intercept_ @ sides)
 
 
 class Forest(Head):

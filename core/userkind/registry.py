@@ -15,6 +15,7 @@ from userkind.errors import UserkindError, listing
 from userkind.files import PathLike, shipped
 from userkind.plugin import Settings
 
+_SECTIONS = ("extractors", "rules", "parents")
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
 
@@ -31,7 +32,7 @@ class Instance(BaseModel):
 
 
 class Verdict(Settings):
-    """What a rule concludes when one of its columns is set."""
+    """What a rule concludes when a column is set, and its `odds` over the classes `against`."""
 
     answer: str
     odds: float = Field(default=1, gt=0)
@@ -41,6 +42,7 @@ class Rule(Instance):
     """An extractor whose columns overrule the head among the children of one parent."""
 
     answers: dict[str, Verdict]
+    against: list[str] = Field(default_factory=list)
 
 
 class Training(Settings):
@@ -84,8 +86,8 @@ def load_recipe(source: PathLike | None = None, settings: Mapping[str, Any] = {}
     for key, value in settings.items():
         for part in reversed(key.split(".")):
             value = {part: value}
-        body = _merge(body, _with_head_table(value))
-    for section in ("extractors", "rules", "parents"):
+        body = _changed(body, value)
+    for section in _SECTIONS:
         if isinstance(body.get(section), dict):
             body[section] = {
                 key: {"use": key, **item} if isinstance(item, dict) else item
@@ -126,7 +128,18 @@ def _built_in(name: str) -> dict[str, Any]:
 
 def _extended(body: dict[str, Any]) -> dict[str, Any]:
     base = _built_in(str(body.pop("extends"))) if "extends" in body else {}
-    return dict(_merge(base, _with_head_table(body)))
+    return _changed(base, body)
+
+
+def _changed(body: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
+    for section in _SECTIONS:
+        items, present = change.get(section), body.get(section, {})
+        for name, item in items.items() if isinstance(items, dict) else ():
+            if item is False and name not in present:
+                raise UserkindError(
+                    f'There is no "{name}" to leave out. The {section} are: {listing(present)}.'
+                )
+    return dict(_merge(body, _with_head_table(change)))
 
 
 def _with_head_table(body: dict[str, Any]) -> dict[str, Any]:

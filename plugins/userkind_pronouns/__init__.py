@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from userkind.plugin import Dense, Extractor, Graph, Tensor, Text, Tokens, hookimpl
-from userkind_pronouns.phrases import Is, mentions_of_nonbinary, statements, words
+from userkind_pronouns.phrases import LONGEST, Is, counted_phrases, words
 
 # One integer carries four counts, so that a single sum finds them all.
 _SPAN = 2**15
@@ -39,15 +39,14 @@ def _in_phrases(text: Tokens) -> Tensor:
     # A phrase is a number with a digit for each word. Any other word is 1, so no digit is 0.
     digits = {kind: digit for digit, kind in enumerate(sorted(set(words().values())), start=2)}
     base = len(digits) + 2
-    phrases = {phrase: _counts(stated) for phrase, stated in statements()}
-    phrases |= {phrase: n * _UNITS[Is.NONBINARY] for phrase, n in mentions_of_nonbinary()}
     table = {
-        sum(digits[kind] * base**back for back, kind in enumerate(reversed(phrase))): counts
-        for phrase, counts in phrases.items()
+        sum(digits[kind] * base**back for back, kind in enumerate(phrase[::-1])): n
+        * _counts(stated)
+        for phrase, stated, n in counted_phrases()
     }
     word = text.values.lookup({key: digits[kind] for key, kind in words().items()}, default=1)
     endings = [word]
-    for _ in range(max(map(len, phrases)) - 1):
+    for _ in range(LONGEST - 1):
         endings.append(endings[-1].shift(1, fill=1) * base + word)
     found = word.graph.concat(endings).lookup(table).reshape(len(endings), -1).sum(0).reshape(-1)
     return text.rows.sum(found).reshape(len(text.fields), -1).sum(0)

@@ -31,6 +31,7 @@ class Is(IntFlag):
     OTHERS_BEFORE = auto()
     OTHERS_AFTER = auto()
     ALL = auto()
+    GLOSSED = auto()  # what follows it in brackets is about it, and not about the account
 
 
 # English, Spanish, Portuguese, French, German, Dutch, Italian, Swedish, Polish and Russian.
@@ -56,9 +57,11 @@ _WORDS = {
     Is.BINARY: "binary binaire binarie binario binaria binär",
     Is.OTHERS_BEFORE: "my our for to support supporting",
     Is.OTHERS_AFTER: "people folks folx kid kids child children teen teens youth students "
-    "individuals persons rights community communities ally friends siblings inclusive",
+    "individuals persons rights community communities ally friends siblings inclusive son daughter",
+    Is.GLOSSED: "son daughter kid kiddo child baby dog cat pup puppy education environment",
 }
 
+LONGEST = 5  # words
 Phrase = tuple[Is, ...]
 
 
@@ -72,14 +75,29 @@ def words() -> dict[int, Is]:
     return table
 
 
-def statements() -> Iterator[tuple[Phrase, Is]]:
-    """Each phrase that states pronouns, and which it states."""
-    for first, slash, second in _phrases(Is.PRONOUN, Is.SLASH, Is.PRONOUN):
+def counted_phrases() -> Iterator[tuple[Phrase, Is, int]]:
+    """Each phrase, what it states, and 1; or -1 where it takes back a phrase that it holds."""
+    for phrase, stated in _statements():
+        yield phrase, stated, 1
+        # "my son (he/him)", and "Higher Education (HE)"
+        for before in _phrases(Is.GLOSSED, *([] if phrase[0] & Is.OPEN else [Is.OPEN])):
+            if len(before + phrase) <= LONGEST:
+                yield before + phrase, stated, -1
+    # These add up to 1 for "nonbinary", and to 0 for "for nonbinary people" and the like.
+    spellings = ([Is.NONBINARY], [Is.NON, Is.BINARY], [Is.NON, Is.JOINS, Is.BINARY])
+    for first, word, last in product(([], [Is.OTHERS_BEFORE]), spellings, ([], [Is.OTHERS_AFTER])):
+        for phrase in _phrases(*first, *word, *last):
+            yield phrase, Is.NONBINARY, (-1) ** (len(first) + len(last))
+
+
+def _statements() -> Iterator[tuple[Phrase, Is]]:
+    for first, slash, second in _phrases(Is.SUBJECT, Is.SLASH, Is.PRONOUN):
         if _go_together(first, second):
-            yield (first, slash, second), (first | second) & Is.PRONOUN
+            stated = (first | second) & Is.PRONOUN
+            yield (first, slash, second), stated
             # "she/her / IT" does not go on to a third pronoun, but "she/her/they" does.
             for rest in _phrases(Is.SLASH, Is.PLAIN | Is.PLAIN_OBJECT):
-                yield (first, slash, second, *rest), rest[-1] & Is.PRONOUN
+                yield (first, slash, second, *rest), rest[-1] & Is.PRONOUN & ~stated
     # A bar also parts the items of a bio, so only the plainest pronouns may stand around one.
     for phrase in _phrases(Is.PLAIN, Is.BAR, Is.PLAIN | Is.PLAIN_OBJECT):
         yield phrase, (phrase[0] | phrase[-1]) & Is.PRONOUN
@@ -100,19 +118,7 @@ def _go_together(first: Is, second: Is) -> bool:
     alike = first & second & Is.PRONOUN
     if first & Is.HOMONYM:
         return bool(alike) and not second & Is.SUBJECT  # "it/its", but not "IT / they"
-    if first & Is.SUBJECT:
-        return bool(alike or (first | second) & Is.PLAIN)
-    return bool(alike & (Is.SHE | Is.HE))  # "her/hers"
-
-
-def mentions_of_nonbinary() -> Iterator[tuple[Phrase, int]]:
-    """Counts that add up to 1 for "nonbinary", and to 0 for "for nonbinary people" and the like."""
-    spellings = ([Is.NONBINARY], [Is.NON, Is.BINARY], [Is.NON, Is.JOINS, Is.BINARY])
-    for before, word, after in product(
-        ([], [Is.OTHERS_BEFORE]), spellings, ([], [Is.OTHERS_AFTER])
-    ):
-        for phrase in _phrases(*before, *word, *after):
-            yield phrase, (-1) ** (len(before) + len(after))
+    return bool(alike or (first | second) & Is.PLAIN)
 
 
 def _phrases(*roles: Is) -> Iterator[Phrase]:

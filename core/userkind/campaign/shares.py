@@ -39,12 +39,12 @@ class Report:
 
 
 def report(
-    data: Dataset | PathLike | Iterable[PathLike],
+    data: Any,
     model: Model | PathLike | None = None,
     coarse: bool = False,
     min_confidence: float = 0.0,
 ) -> Report:
-    """Predict the type of each account in some files, or in what `read` gave, and count by type."""
+    """Predict the type of each account in what `read` takes or gave, and count by type."""
     if not isinstance(model, Model):
         model = load(model)
     if not isinstance(data, Dataset):

@@ -28,4 +28,6 @@ def command(inputs: Inputs, output: str, **options: Any) -> None:
     for target, counts in model.manifest.trained_on.items():
         classes = ", ".join(f"{count:,} {label}" for label, count in counts.items())
         click.echo(f"Learned {target} from {classes}.", err=True)
-    click.echo(f"Wrote {output}. Measure it with `userkind evaluate`.", err=True)
+    click.echo(
+        f"Wrote {output}. For its accuracy, run `evaluate` with these options, less -o.", err=True
+    )

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 from pydantic import ValidationError
 
-from userkind.accounts import Accounts
+from userkind.accounts import Accounts, is_missing
 from userkind.errors import UserkindError, blaming
 from userkind.plugin import Bag, Dense, Extractor, Graph, Segments, Tensor
 
@@ -38,7 +38,7 @@ def input_rows(extractor: Extractor, accounts: Accounts) -> tuple[list[int], lis
     columns = [_column(accounts, name, extractor.max_posts) for name in declared]
     places, rows = [], []
     for place, values in enumerate(zip(*columns, strict=True)):
-        given = {name: v for name, v in zip(declared, values, strict=True) if not _is_missing(v)}
+        given = {name: v for name, v in zip(declared, values, strict=True) if not is_missing(v)}
         if not given or not required <= given.keys():
             continue
         try:
@@ -57,12 +57,6 @@ def _column(accounts: Accounts, name: str, max_posts: int) -> list[Any]:
     if name != "posts":
         return accounts.values(name)
     return [own[:max_posts] for own in accounts.timelines()]
-
-
-def _is_missing(value: Any) -> bool:
-    if isinstance(value, str | list):
-        return not value
-    return value is None or (isinstance(value, float) and value != value)
 
 
 def declare(g: Graph, instance: str, extractor: Extractor) -> Tensor | list[Bag]:

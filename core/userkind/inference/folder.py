@@ -26,6 +26,8 @@ def read_folder(path: PathLike) -> tuple[Manifest, Files]:
     manifest = _read_manifest(folder)
     files: Files = {}
     for name, checksum in manifest.checksums.items():
+        if name == CARD:  # it is there to be added to
+            continue
         file = folder / name
         if ".." in file.parts[len(folder.parts) :] or Path(name).anchor or not file.is_file():
             raise UserkindError(f"The model {folder} lacks its file {name}. Copy the folder again.")
@@ -47,18 +49,24 @@ def check_destination(path: PathLike) -> None:
     if not folder.is_dir():
         raise UserkindError(f"{folder} is a file, and a model is a folder. Choose another name.")
     held = {file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir()}
-    ours = {MANIFEST, CARD, *_read_manifest(folder).checksums} if MANIFEST in held else set()
-    if others := sorted(held - ours):
+    checksums = _read_manifest(folder).checksums if MANIFEST in held else {}
+    if others := sorted(held - {MANIFEST, *checksums}):
         raise UserkindError(
             f"{folder} holds files that are no part of a model ({listing(others, 5)}). "
             "Choose a new or empty folder."
+        )
+    if CARD in held and _checksum((folder / CARD).read_bytes()) != checksums[CARD]:
+        raise UserkindError(
+            f"{folder / CARD} has been edited, and saving here would replace it. "
+            "Move it out of the folder, or choose another."
         )
 
 
 def write_folder(path: PathLike, manifest: Manifest, files: Files) -> None:
     check_destination(path)
-    # The card has no checksum: it is there to be added to.
-    checksums = {name: _checksum(content) for name, content in files.items() if name != CARD}
+    checksums = {name: _checksum(content) for name, content in files.items()}
+    if CARD in manifest.checksums:  # the card as it was first written, so that edits still show
+        checksums[CARD] = manifest.checksums[CARD]
     described = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
     with written_whole(path) as draft:
         for name, content in {**files, MANIFEST: msgspec.json.format(described) + b"\n"}.items():

@@ -54,7 +54,6 @@ class SavedExtractor(Struct, frozen=True):
 
 class Manifest(Struct, kw_only=True):
     format: int = FORMAT
-    name: str
     userkind: str
     language: str | None = None
     targets: dict[str, Target]

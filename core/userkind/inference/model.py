@@ -26,16 +26,16 @@ def load(path: PathLike | None = None) -> Model:
     """Open a model folder, or the default model."""
     if path is None or (path == "default" and not Path(path).exists()):
         path = shipped("models/default")
-    return Model(*folder.read_folder(path))
+    return Model(*folder.read_folder(path), name=Path(path).resolve().name)
 
 
 class Model:
     """Tells the types of accounts. Safe to share between threads."""
 
-    def __init__(self, manifest: Manifest, files: folder.Files) -> None:
+    def __init__(self, manifest: Manifest, files: folder.Files, name: str | None = None) -> None:
         self.manifest = manifest
         self.files = files
-        self.name = manifest.name
+        self.name: str = name or manifest.recipe["name"]
         self.language = manifest.language
         self.targets = manifest.targets
         extractors = {
@@ -64,7 +64,7 @@ class Model:
             raise UserkindError(message) from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.manifest, self.files)
+        return Model, (self.manifest, self.files, self.name)
 
     def __repr__(self) -> str:
         targets = {name: target.classes for name, target in self.targets.items()}
@@ -106,7 +106,7 @@ class Model:
         for name in kept:
             if name not in ("id", "handle"):  # a kept label must not replace the answer
                 columns[f"{name}_given" if name in columns else name] = accounts.values(name)
-        return Predictions(columns)
+        return Predictions(columns, index=data.index if hasattr(data, "iterrows") else None)
 
     def _outputs(self, accounts: Accounts) -> dict[str, np.ndarray]:
         if not accounts:  # the graph takes no empty batch

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 class Predictions:
     """A row for each account. `predictions[0]` is a dict, and `predictions["handle"]` a list."""
 
-    def __init__(self, columns: dict[str, list[Any] | np.ndarray]) -> None:
+    def __init__(self, columns: dict[str, list[Any] | np.ndarray], index: Any = None) -> None:
         self._columns = columns
+        self._index = index
 
     @property
     def columns(self) -> list[str]:
@@ -36,7 +37,8 @@ class Predictions:
         if isinstance(key, str):
             return _plain(self._columns[key])
         if isinstance(key, slice):
-            return Predictions({name: column[key] for name, column in self._columns.items()})
+            columns = {name: column[key] for name, column in self._columns.items()}
+            return Predictions(columns, None if self._index is None else self._index[key])
         place = range(len(self))[key]
         return self[place : place + 1].to_dicts()[0]
 
@@ -57,9 +59,10 @@ class Predictions:
         return pl.DataFrame(series).cast({pl.Null: pl.String})
 
     def to_pandas(self) -> Any:
+        """With the index of the pandas frame that was predicted, so that the two line up."""
         import pandas  # type: ignore[import-untyped]
 
-        return pandas.DataFrame(self._columns)
+        return pandas.DataFrame(self._columns, index=self._index)
 
 
 def _plain(column: list[Any] | np.ndarray) -> list[Any]:

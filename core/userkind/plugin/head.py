@@ -28,5 +28,8 @@ class Head:
         raise NotImplementedError
 
     def graph(self, x: Tensor) -> Tensor:
-        """A float32 matrix of scores, such as log odds. The host makes probabilities of them."""
+        """A float32 score for each account and class, such as log odds. The host calibrates them.
+
+        For two classes, one column will do: how far the second is ahead.
+        """
         raise NotImplementedError

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from enum import IntEnum
@@ -161,6 +162,7 @@ def _tables() -> tuple[np.ndarray, np.ndarray]:
     return table[:, 0], table[:, 1].astype(np.uint8)
 
 
+_STYLED = re.compile("(?:LATIN LETTER SMALL CAPITAL|NEGATIVE [A-Z]+ LATIN CAPITAL LETTER) ([A-Z])")
 _LOOK_ALIKES = str.maketrans("‘’`´“”–—⁄∕øłđı", "''''\"\"--//oldi")
 
 
@@ -170,6 +172,9 @@ def _fold(char: str) -> tuple[int, Kind]:
         return ord(" "), Kind.SPACE
     if category == "Cf" or "\u0300" <= char <= "\u036f" or "\ufe00" <= char <= "\ufe0f":
         return ord(char), Kind.IGNORED
+    # NFKC turns most styled letters into plain ones, but not these.
+    if styled := _STYLED.fullmatch(unicodedata.name(char, "")):
+        return ord(styled[1].lower()), Kind.LOWER
     base, *marks = list(unicodedata.normalize("NFD", char.lower()))
     accented = all("\u0300" <= mark <= "\u036f" for mark in marks)
     code = ord((base if accented else char).translate(_LOOK_ALIKES))

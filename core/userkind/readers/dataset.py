@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
 import polars as pl
+from pydantic import BaseModel
 
 from userkind.accounts import Accounts, Post
 from userkind.errors import UserkindError, listing
@@ -16,6 +17,7 @@ from userkind.readers.layout import TABLE_FIELDS, Rows
 from userkind.readers.narrowing import Narrowing, When
 from userkind.readers.one_file import read_file
 from userkind.readers.records import KEPT, LISTS, RECEIVED, is_kind
+from userkind.readers.source import Memory
 from userkind.readers.summary import FileSummary
 
 
@@ -72,10 +74,10 @@ class Dataset(Accounts):
 
 
 def read(
-    *paths: PathLike | Iterable[PathLike],
+    *paths: Any,
     columns: Mapping[str, str] | None = None,
     rows: Rows | None = None,
-    labels: PathLike | None = None,
+    labels: Any = None,
     hashtags: Iterable[str] = (),
     since: When = None,
     until: When = None,
@@ -85,6 +87,7 @@ def read(
 ) -> Dataset:
     """Read files of any supported format, or standard input for `-`, as one set of accounts.
 
+    A frame or a list of dicts is read as a file is, so posts are grouped by their authors.
     `columns` gives the header of each field whose column is not recognised, and `rows` says
     whether a table lists posts or accounts. `labels` is a table whose columns are joined to the
     accounts. `hashtags`, `since`, `until` (inclusive, UTC) and `langs` narrow the posts. A broken
@@ -118,7 +121,9 @@ def read(
             )
         )
     if labels is not None:
-        records, summary = read_file(labels, columns=chosen, rows="accounts", strict=strict)
+        records, summary = read_file(
+            _listed([labels])[0], columns=chosen, rows="accounts", strict=strict
+        )
         accounts = with_labels(accounts, records, summary)
         summaries.append(summary)
     _check_found(chosen, summaries)
@@ -128,16 +133,24 @@ def read(
     return dataset
 
 
-def _listed(paths: Iterable[Any]) -> list[PathLike]:
-    files = [path for item in paths for path in (item if _is_list(item) else [item])]
-    if not files or not all(isinstance(path, str | os.PathLike) for path in files):
+def _listed(given: Iterable[Any]) -> list[PathLike | Memory]:
+    sources: dict[object, PathLike | Memory] = {}
+    for data in given:
+        if hasattr(data, "to_csv") or hasattr(data, "write_parquet"):
+            sources[id(data)] = Memory.of(data)
+            continue
+        several = isinstance(data, Iterable) and not isinstance(data, str | Mapping | BaseModel)
+        items = list(data) if several else [data]
+        if all(isinstance(item, str | os.PathLike) for item in items):
+            # A file that is named twice would count its posts twice, if they have no ids.
+            sources |= {os.path.realpath(path): path for path in items}
+        elif all(isinstance(item, Mapping | BaseModel) for item in items):
+            sources[id(data)] = Memory.of(items)
+        else:
+            raise UserkindError(f"Expected paths, a frame or dicts, not {type(data).__name__}.")
+    if not sources:
         raise UserkindError('Name one or more files to read, or "-" for standard input.')
-    # A file that is named twice would count its posts twice, if they have no ids.
-    return list({os.path.realpath(path): path for path in files}.values())
-
-
-def _is_list(item: object) -> bool:
-    return isinstance(item, Iterable) and not isinstance(item, str | bytes)
+    return list(sources.values())
 
 
 def _chosen_columns(columns: Mapping[str, str]) -> dict[str, str]:

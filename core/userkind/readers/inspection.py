@@ -7,7 +7,6 @@ from typing import Any
 
 from userkind.errors import listing
 from userkind.fields import FIELDS
-from userkind.files import PathLike
 from userkind.readers.dataset import Dataset, read
 from userkind.readers.summary import FileSummary, counted
 
@@ -46,7 +45,7 @@ class Inspection:
         return {field: frame[field].count() for field in FIELDS if field in frame}
 
 
-def inspect(*paths: PathLike | Iterable[PathLike], **options: Any) -> Inspection:
+def inspect(*paths: Any, **options: Any) -> Inspection:
     """Read files as `read` does, with the same arguments, and tell how it went."""
     return Inspection(read(*paths, **options))
 

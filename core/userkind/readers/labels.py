@@ -24,6 +24,11 @@ def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSumma
     key_columns = {KEPT + h for key in _KEYS for h in summary.columns.get(key, [])}
     fields = [f for f in (*TEXT_FIELDS, *COUNT_FIELDS) if f in summary.columns and f not in _KEYS]
     names = [*fields, *(c for c in labels.columns if c.startswith(KEPT) and c not in key_columns)]
+    if features := [field for field in fields if field != "image"]:
+        summary.warn(
+            f"its {listing(summary.columns[field][0] for field in features)} will be read as the "
+            f"account's own {listing(features)}. Rename any column that holds a labeller's notes."
+        )
     for name in names:
         given = pairs.select("place", "line", value=labels[name].gather(pairs["label"]))
         values = _agreed(given.drop_nulls("value"), name.removeprefix(KEPT), summary)

@@ -5,26 +5,25 @@ from collections.abc import Mapping
 import polars as pl
 
 from userkind.errors import UserkindError, listing
+from userkind.fields import OTHERS_WORDS
 from userkind.files import PathLike
 from userkind.readers.dates import parse_dates
 from userkind.readers.delimited import read_delimited
 from userkind.readers.grid import Grid
 from userkind.readers.layout import Rows
 from userkind.readers.records import is_kind, stacked
-from userkind.readers.source import Source, opened
+from userkind.readers.source import Memory, Source, opened
 from userkind.readers.summary import FileSummary, counted
 from userkind.readers.table import read_table
 from userkind.readers.typed_tables import read_parquet, read_workbook
 
-# `RT @name` opens a repost that was typed or flattened, and `QT @name` opens quoted words.
 _TYPED_REPOST = r"^RT @\w"
-_QUOTED = r"(?s)(?:^|\s)(?:QT|RT) @\w.*|« \w+: .* — https://\S+ »"  # the last is minet's way
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "\r\n": "\n"}
 _NO_LANGUAGE = r"^(?:und|zxx|mul|mis|art|q[a-t][a-z])$"
 
 
 def read_file(
-    path: PathLike,
+    path: PathLike | Memory,
     *,
     columns: Mapping[str, str],
     rows: Rows | None,
@@ -99,5 +98,7 @@ def _with_own_words(records: pl.DataFrame) -> pl.DataFrame:
         .otherwise(kind),
         lang=pl.when(~lang.str.contains(_NO_LANGUAGE)).then(lang),
     )
-    own = pl.when(is_kind("post", "profile")).then(text.str.replace(_QUOTED, "").str.strip_chars())
+    own = pl.when(is_kind("post", "profile")).then(
+        text.str.replace(OTHERS_WORDS, "").str.strip_chars()
+    )
     return records.with_columns(words=own.replace("", None))

@@ -8,11 +8,13 @@ import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from pydantic import BaseModel
 from xopen import xopen
 
 from userkind.errors import UserkindError, listing
@@ -75,13 +77,36 @@ class Source:
         return iter(progress(lines, "Parsing", content.count(b"\n")))
 
 
+@dataclass(frozen=True)
+class Memory:
+    """A frame or a list of records, written out so that it is read just as a file is."""
+
+    name: str
+    content: bytes
+
+    @classmethod
+    def of(cls, data: Any) -> "Memory":
+        if hasattr(data, "write_parquet"):
+            data.write_parquet(buffer := io.BytesIO())
+            return cls("the frame", buffer.getvalue())
+        if hasattr(data, "to_csv"):
+            return cls("the frame", data.to_csv(index=False).encode())
+        return cls(
+            "the list", "\n".join(json.dumps(item, default=_plain) for item in data).encode()
+        )
+
+
+def _plain(value: Any) -> Any:
+    return dict(value) if isinstance(value, BaseModel | Mapping) else str(value)
+
+
 @contextmanager
-def opened(path: PathLike, *, strict: bool) -> Iterator[Source]:
+def opened(path: PathLike | Memory, *, strict: bool) -> Iterator[Source]:
     """Open a file, or standard input for `-`."""
-    name = os.fspath(path)
+    name = path.name if isinstance(path, Memory) else os.fspath(path)
     summary = FileSummary("stdin" if name == "-" else name, strict)
     with ExitStack() as stack:
-        file = _seekable(name, stack)
+        file = io.BytesIO(path.content) if isinstance(path, Memory) else _seekable(name, stack)
         size = file.seek(0, os.SEEK_END)
         show = stack.enter_context(byte_progress(Path(summary.path).name, size))
 

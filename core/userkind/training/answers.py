@@ -10,8 +10,9 @@ import numpy as np
 
 from userkind.errors import UserkindError, listing
 from userkind.inference import Target
+from userkind.inference.manifest import UNKNOWN
 from userkind.plugin import Dense, Tensor
-from userkind.registry import Recipe
+from userkind.registry import Recipe, Verdict
 from userkind.training.features import Features
 from userkind.training.labels import label_key
 
@@ -30,50 +31,52 @@ def decide(
 ) -> tuple[Tensor, Tensor]:
     """The final probabilities, and the place of the answer in `target.answers`.
 
-    The first rule that fires gives its answer all that its parent had. Where none fires and an
-    account has `nothing`, the answer is unknown.
+    Each account falls under the first case that holds: a rule's verdict, having `nothing` to go
+    on, or the ordinary one. A case is two matrices that take the heads' probabilities: `moves` to
+    the final ones, and `votes` to a vote for each answer.
     """
-    g, classes = features.graph, len(target.classes)
-    neutral = np.hstack([np.eye(classes), np.eye(classes, len(target.answers))])
-    undecided = neutral.copy()
-    undecided[:, -1] = 2
-    # The strongest trigger picks an account's effect. A rule's is 1, and these two are weaker.
-    effects, triggers = [neutral, undecided], [nothing.astype(np.float32) * [0, 0.5] + [0.25, 0]]
+    g, classes, answers = features.graph, len(target.classes), len(target.answers)
+    holds: list[Tensor] = []
+    cases: list[tuple[np.ndarray, np.ndarray]] = []
     for name, rule in recipe.rules.items():
         columns = _columns(name, features, list(rule.answers))
-        verdicts = {
-            column: _effect(target, answer, verdict.odds)
-            for column, verdict in zip(columns, rule.answers.values(), strict=True)
-            if (answer := _nearest(target, verdict.answer, recipe))
-        }
-        if verdicts:
-            effects += verdicts.values()
-            triggers.append((features.dense[name].select(list(verdicts)) > 0).astype(np.float32))
-    case = g.concat(triggers, axis=1).apply("ArgMax", dtype=np.int64, axis=1, keepdims=0)
-    effect = g.constant(effects, np.float32).apply("Gather", case)
-    result = (probabilities.reshape(-1, 1, classes) @ effect).reshape(-1, neutral.shape[1])
-    ruled, votes = (
-        result.select(part) for part in (range(classes), range(classes, len(neutral.T)))
-    )
-    return ruled / ruled.sum(1), votes.apply("ArgMax", dtype=np.int64, axis=1, keepdims=0)
+        found = [_verdict(target, verdict, rule.against) for verdict in rule.answers.values()]
+        if applying := [column for column, case in zip(columns, found, strict=True) if case]:
+            holds.append(features.dense[name].select(applying) > 0)
+            cases += filter(None, found)
+    for_unknown = np.eye(answers)[[target.answers.index(UNKNOWN)] * classes]
+    holds += [nothing, ~nothing]
+    cases += [(np.eye(classes), for_unknown), (np.eye(classes), np.eye(classes, answers))]
+
+    case = _first_largest(g.concat(holds, axis=1).astype(np.float32))
+    matrices = g.constant([np.hstack(pair) for pair in cases], np.float32).apply("Gather", case)
+    both = (probabilities.reshape(-1, 1, classes) @ matrices).reshape(-1, classes + answers)
+    moved, votes = both.select(range(classes)), both.select(range(classes, classes + answers))
+    return moved / moved.sum(1), _first_largest(votes)
 
 
-def _effect(target: Target, answer: str, odds: float) -> np.ndarray:
-    """What a verdict does: a matrix from classes to classes, and beside it to votes for answers."""
-    scope = target.parents.get(answer, answer) if answer in target.classes else answer
+def _first_largest(rows: Tensor) -> Tensor:
+    return rows.apply("ArgMax", dtype=np.int64, axis=1, keepdims=0)
+
+
+def _verdict(
+    target: Target, verdict: Verdict, against: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The case in which an answer gets all that its family has. None if it is in no family here."""
+    family = {label_key(name): name for pair in target.parents.items() for name in pair}
+    if (answer := family.get(label_key(verdict.answer))) is None:
+        return None
+    parent = target.parents[answer] if answer in target.classes else answer
     members = np.array(target.membership())
-    inside, receiving = (members[:, target.answers.index(name)] for name in (scope, answer))
+    giving, receiving = (members[:, target.answers.index(name)] for name in (parent, answer))
     moves, votes = np.eye(len(members)), np.eye(*members.shape)
-    moves[inside] = odds * receiving / receiving.sum()
-    votes[inside] = odds * np.eye(len(target.answers))[target.answers.index(answer)]
-    return np.hstack([moves, votes])
-
-
-def _nearest(target: Target, answer: str, recipe: Recipe) -> str | None:
-    """The target's own name for a verdict or for its parent, if it has either."""
-    names = {label_key(name): name for name in target.answers[:-1]}
-    parents = [parent for parent, children in recipe.parents.items() if answer in children]
-    return next((names[key] for key in map(label_key, (answer, *parents)) if key in names), None)
+    moves[giving] = receiving / receiving.sum()
+    votes[giving] = np.eye(len(target.answers))[target.answers.index(answer)]
+    rivals = set(map(label_key, against))
+    doubted = [any(label_key(n) in rivals for n in target.lineage(c)) for c in target.classes]
+    moves[doubted] /= verdict.odds
+    votes[doubted] /= verdict.odds
+    return moves, votes
 
 
 def _columns(rule: str, features: Features, wanted: Sequence[str]) -> list[int]:

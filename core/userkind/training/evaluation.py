@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -15,7 +16,7 @@ from userkind.inference import Model, load
 from userkind.progress import progress
 from userkind.registry import load_recipe
 from userkind.training.examples import Examples, accounts_of
-from userkind.training.fitting import fit, max_posts
+from userkind.training.fitting import fit, max_posts, warn_of_gaps
 from userkind.training.labels import label_key
 from userkind.training.scores import Outcome, Scores
 from userkind.training.splits import deal
@@ -44,7 +45,7 @@ def evaluate(
     data: Any,
     target: str | Sequence[str],
     *,
-    labels: PathLike | None = None,
+    labels: Any = None,
     model: Model | PathLike | None = None,
     recipe: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -67,6 +68,8 @@ def evaluate(
     examples = Examples.of(accounts, target, group, folds if isinstance(folds, str) else None)
     if not trained or folds is not None or test_fold is not None:
         examples = _with_folds(examples, _FOLDS if folds is None else folds, chosen.training.seed)
+    if isinstance(folds, str) and not trained:
+        _check_groups(examples, folds, group)
     places = np.array(examples.folds)
 
     outcomes: dict[str, list[Outcome]] = {name: [] for name in examples.labels}
@@ -79,15 +82,26 @@ def evaluate(
             found += _outcomes(used, examples.where(places == fold), name, check=bool(trained))
     if empty := [name for name, found in outcomes.items() if not found]:
         raise UserkindError(f"No account in fold {test_fold} has a label in {empty[0]}.")
-    method = f'The model "{used.name}"' if trained else f'The recipe "{chosen.name}", fitted anew'
-    if any(tested):
-        source = f'the column "{folds}"' if isinstance(folds, str) else "a stratified split"
-        method += f" for {'folds' if len(tested) > 1 else 'fold'} {listing(tested)} of {source}"
-    if shared := [
-        n for n, e in used.manifest.extractors.items() if e.fit_on_corpus and not trained
-    ]:
-        method += f". Fitted without labels on all accounts, tested ones too: {listing(shared)}"
-    return Evaluation({name: Scores.of(found) for name, found in outcomes.items()}, f"{method}.")
+    if not trained:
+        warn_of_gaps(used, examples)
+    elif trained.manifest.trained_on == examples.counts:
+        log.warning("These look like the model's own training accounts, so the scores flatter it.")
+    scores = {name: Scores.of(found) for name, found in outcomes.items()}
+    return Evaluation(scores, _method(used, bool(trained), tested, folds))
+
+
+def _method(model: Model, as_given: bool, tested: list[str], folds: int | str | None) -> str:
+    source = f'the column "{folds}"' if isinstance(folds, str) else "a stratified split"
+    where = f"{'folds' if len(tested) > 1 else 'fold'} {listing(tested)} of {source}"
+    if as_given:
+        return (
+            f'The model "{model.name}" as it is, on {where if any(tested) else "every account"}. '
+            "The scores hold only if it was not trained on them."
+        )
+    method = f'The recipe "{model.name}", fitted anew for {where}.'
+    if shared := [name for name, saved in model.manifest.extractors.items() if saved.fit_on_corpus]:
+        method += f" Fitted without labels on all accounts, tested ones too: {listing(shared)}."
+    return method
 
 
 def _with_folds(examples: Examples, folds: int | str, seed: int) -> Examples:
@@ -96,8 +110,7 @@ def _with_folds(examples: Examples, folds: int | str, seed: int) -> Examples:
             raise UserkindError(f"The number of folds is from 2 to {_MAX_FOLDS}, not {folds}.")
         dealt = deal(examples.strata, examples.groups, folds, seed)
         examples = replace(examples, folds=[str(fold) for fold in dealt])
-    # A spreadsheet may have made 1.0 of 1.
-    names = [label_key(fold).removesuffix(".0") for fold in examples.folds]
+    names = list(map(label_key, examples.folds))
     if not all(names):
         raise UserkindError(
             f"{names.count(''):,} labelled accounts have no fold in the column {folds}. "
@@ -105,14 +118,20 @@ def _with_folds(examples: Examples, folds: int | str, seed: int) -> Examples:
         )
     if len(set(names)) > _MAX_FOLDS:
         raise UserkindError(f"The column {folds} holds over {_MAX_FOLDS} folds. Is it a --group?")
-    homes: dict[str, str] = {}
-    for group, fold in zip(examples.groups, names, strict=True):
-        if group and homes.setdefault(group, fold) != fold:
-            raise UserkindError(
-                f'The group "{group}" lies in folds {homes[group]} and {fold} of the column '
-                f"{folds}. Give a number of folds instead, which keeps groups together."
-            )
     return replace(examples, folds=names)
+
+
+def _check_groups(examples: Examples, column: str, group: str | None) -> None:
+    """A column of folds may part what `deal` keeps together."""
+    homes = Counter(group for group, _ in set(zip(examples.groups, examples.folds, strict=True)))
+    if parted := sum(count > 1 for count in homes.values()):
+        problem = (
+            f"The column {column} parts rows that share {f'a {group}, ' if group else ''}a handle "
+            f"or an id ({parted:,} times), which inflates the scores. Give a number of folds."
+        )
+        if group:
+            raise UserkindError(problem)
+        log.warning(problem)
 
 
 def _tested(examples: Examples, test_fold: int | str | None) -> list[str]:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
 
-from userkind.accounts import Accounts, as_accounts
+from userkind.accounts import Accounts, as_accounts, is_missing
 from userkind.errors import UserkindError
 from userkind.fields import FIELDS, field_of, plain
-from userkind.files import PathLike
 from userkind.plugin import Array
-from userkind.training.labels import Labels, read_labels
+from userkind.training.labels import Labels, label_key, read_labels
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Examples:
 
     accounts: Accounts
     labels: dict[str, Labels]
-    groups: list[str]
+    groups: list[int]
     folds: list[str]
     weights: Array
     corpus: Accounts
@@ -49,7 +51,7 @@ class Examples:
         if (factors < 0).any():
             raise UserkindError(f"The weights in {weights} must be finite and not negative.")
         labels = {name: read_labels(given, name) for name in targets}
-        everyone = cls(corpus, labels, given.texts(group), given.texts(folds), factors, corpus)
+        everyone = cls(corpus, labels, _groups(given, group), given.texts(folds), factors, corpus)
         labelled = np.array([any(row) for row in zip(*labels.values(), strict=True)])
         return everyone.where(labelled & (factors > 0))
 
@@ -60,6 +62,12 @@ class Examples:
     def strata(self) -> list[str]:
         """Each account's labels together."""
         return [repr(row) for row in zip(*self.labels.values(), strict=True)]
+
+    @property
+    def counts(self) -> dict[str, dict[str, int]]:
+        """How many accounts have each label of each target."""
+        found = {name: Counter(filter(None, labels)) for name, labels in self.labels.items()}
+        return {name: dict(counts.most_common()) for name, counts in found.items()}
 
     def where(self, wanted: NDArray[np.bool_]) -> Examples:
         rows = np.flatnonzero(wanted)
@@ -73,16 +81,34 @@ class Examples:
         )
 
 
-def accounts_of(data: Any, labels: PathLike | None, max_posts: int) -> Accounts:
+def accounts_of(data: Any, labels: Any, max_posts: int) -> Accounts:
     """Accounts from one or more files, or from whatever `Model.predict` takes."""
     paths = data if isinstance(data, list | tuple) else [data]
-    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
+    if isinstance(data, Accounts) and labels is not None:
+        raise UserkindError("These accounts are already read. Give `labels` to `read` instead.")
+    if labels is not None or (paths and all(isinstance(p, str | os.PathLike) for p in paths)):
         from userkind.readers import read
 
-        return read(paths, labels=labels, max_posts=max_posts)
-    if labels is not None:
-        raise UserkindError("`labels` is joined to files. Pass their paths, or give it to `read`.")
+        return read(data, labels=labels, max_posts=max_posts)
     return as_accounts(data)
+
+
+def _groups(accounts: Accounts, column: str) -> list[int]:
+    """A group for the rows that share a value in `column`, a handle or an id.
+
+    A frame of posts has several rows for an account, which would be tested on its own label.
+    """
+    keys = [[label_key(value) for value in accounts.texts(c)] for c in (column, "handle", "id")]
+    first: dict[tuple[int, str], int] = {}
+    links = [
+        (row, first.setdefault((kind, key), row))
+        for kind, values in enumerate(keys)
+        for row, key in enumerate(values)
+        if key
+    ]
+    ends = np.array(links, dtype=np.intp).reshape(-1, 2).T
+    graph = sparse.coo_array((np.ones(len(links)), ends), shape=(len(accounts),) * 2)
+    return [int(part) for part in csgraph.connected_components(graph, directed=False)[1]]
 
 
 def with_thinned_copies(
@@ -99,7 +125,7 @@ def with_thinned_copies(
     order = sorted({*units.values()})
     present = np.zeros((len(order), len(accounts)), np.bool_)
     for name, values in columns.items():
-        present[order.index(units[name])] |= [v not in (None, "", []) for v in values]
+        present[order.index(units[name])] |= [not is_missing(v) for v in values]
     random = np.random.default_rng(seed)
     result = {name: list(values) for name, values in columns.items()}
     for _ in range(copies):

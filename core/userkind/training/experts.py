@@ -53,7 +53,7 @@ def fit_expert(
     tables, scores = [], []
     for choice in choices:
         splits = list(held_out(folds, np.where(usable, choice.y, -1)))
-        for child in range(len(choice.children) == 2, len(choice.children)):
+        for child in [1] if len(choice.children) == 2 else range(len(choice.children)):
             score, fitted = np.zeros(len(folds)), []
             for rows, held in splits:
                 fitted.append(_fit(x[rows], choice.y[rows] == child, weights[rows], training))
@@ -78,30 +78,33 @@ def _fit(x: sparse.csr_array | Array, y: Rows, weights: Array, training: Trainin
 
 def expert_scores(experts: Sequence[Expert], owned: Sequence[Sequence[Bag]]) -> Tensor:
     """In the graph: the columns of each expert's `held_out` side by side, for any account."""
-    # Laid end to end, every bag's indices are looked up in one table, and summed together.
+    # A part is one tensor of indices. With all the parts end to end, and all the experts' tables
+    # too, one look-up and one sum serve them all. `rows` has a piece for each part and account.
     parts = [(n, bag, i) for n, bags in enumerate(owned) for bag in bags for i in bag.indices]
     g = parts[0][2].graph
     rows = Segments(g.concat([bag.rows.last for _, bag, _ in parts]))
-    starts = np.cumsum([0, *(len(expert.tables[0]) for expert in experts)])
+    table_starts = np.cumsum([0, *(len(expert.tables[0]) for expert in experts)])
     by_part = rows.lengths.reshape(len(parts), -1)
-    offsets = (by_part * 0 + [[starts[n]] for n, _, _ in parts]).reshape(-1).astype(np.int32)
+    offsets = (by_part * 0 + [[table_starts[n]] for n, _, _ in parts]).reshape(-1).astype(np.int32)
     indices = g.concat([indices.astype(np.int32) for *_, indices in parts]) + rows.spread(offsets)
-    lengths = by_part.astype(np.float32).transpose()
-    shares = [len(bag.indices) if bag.weights is None else 0 for _, bag, _ in parts]
-    divisors = (lengths * shares).apply("Max", 1).apply("Sqrt")
-    ownership = np.eye(len(experts))[[n for n, _, _ in parts]]
-    present = (lengths - 1) @ ownership > 0
 
-    columns = []
+    # From here on, a matrix has a row for each account, and a column for each part or expert.
+    lengths = by_part.astype(np.float32).transpose()
+    # As `Bag` says, indices without weights are divided by the root of their number.
+    per_item = [len(bag.indices) if bag.weights is None else 0 for _, bag, _ in parts]
+    divisors = (lengths * per_item).apply("Max", 1).apply("Sqrt")
+    part_to_expert = np.eye(len(experts))[[n for n, _, _ in parts]]
+    present = (lengths - 1) @ part_to_expert > 0
+    scores = []
     for tables in zip(*(expert.tables for expert in experts), strict=True):
         # Sixteen bits halve the file. ONNX Runtime widens them once, when it opens the model.
         items = g.constant(np.concatenate(tables), np.float16).astype(np.float32).take(indices)
-        if not all(shares):
+        if any(bag.weights is not None for _, bag, _ in parts):
             items *= g.concat([_weights(bag) for _, bag, _ in parts])
         sums = rows.sum(items).reshape(len(parts), -1).transpose()
-        columns.append(((sums / divisors) @ ownership).where(present, np.nan))
-    by_expert = np.arange(len(columns) * len(experts)).reshape(len(columns), -1).T
-    return g.concat(columns, axis=1).select(by_expert.ravel().tolist())
+        scores.append(((sums / divisors) @ part_to_expert).where(present, np.nan))
+    expert_by_expert = np.arange(len(scores) * len(experts)).reshape(len(scores), -1).T
+    return g.concat(scores, axis=1).select(expert_by_expert.ravel().tolist())
 
 
 def _weights(bag: Bag) -> Tensor:

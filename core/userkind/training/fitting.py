@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Collection, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
 from userkind import discovery
+from userkind.errors import UserkindError, listing
 from userkind.files import PathLike
 from userkind.inference import Model, Target, folder
 from userkind.inference.manifest import Manifest, SavedExtractor
@@ -23,12 +24,16 @@ from userkind.training.labels import class_shares, target_of
 from userkind.training.lesson import Lesson
 from userkind.training.onnx_file import computed, serialise
 
+log = logging.getLogger("userkind")
+
+_FEW_LABELS = 20
+
 
 def train(
     data: Any,
     target: str | Sequence[str],
     *,
-    labels: PathLike | None = None,
+    labels: Any = None,
     recipe: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     group: str | None = None,
@@ -42,7 +47,25 @@ def train(
     """
     chosen = load_recipe(recipe, settings or {})
     accounts = accounts_of(data, labels, max_posts(chosen))
-    return fit(Examples.of(accounts, target, group, weights=weights), chosen)
+    examples = Examples.of(accounts, target, group, weights=weights)
+    model = fit(examples, chosen)
+    warn_of_gaps(model, examples)
+    return model
+
+
+def warn_of_gaps(model: Model, examples: Examples) -> None:
+    """Name the classes that have few labels, and the extractors that had nothing to read."""
+    for target, counts in examples.counts.items():
+        if few := [f"{label} ({n})" for label, n in counts.items() if n < _FEW_LABELS]:
+            log.warning(
+                "In %s, expect little of classes with under %d labels, and check for typos: %s.",
+                *(target, _FEW_LABELS, listing(few, 10)),
+            )
+    recipe = Recipe.model_validate(model.manifest.recipe)
+    if idle := [name for name in recipe.extractors if name not in model.manifest.extractors]:
+        planned = extractors_of(recipe)
+        unread = listing(f"{name} ({listing(planned[name].fields)})" for name in idle)
+        log.warning("Not used, since no labelled account has their fields: %s.", unread)
 
 
 def max_posts(recipe: Recipe) -> int:
@@ -53,6 +76,7 @@ def max_posts(recipe: Recipe) -> int:
 
 def fit(examples: Examples, recipe: Recipe) -> Model:
     targets = {n: target_of(n, labels, recipe.parents) for n, labels in examples.labels.items()}
+    _check_columns(targets)
     extractors = extractors_of(recipe)
     for name, extractor in extractors.items():
         fit_state(name, extractor, examples.accounts, examples.corpus)
@@ -74,7 +98,19 @@ def fit(examples: Examples, recipe: Recipe) -> Model:
         probabilities = class_probabilities(target, choices[name]).where(~nothing, typical)
         final, answer = decide(target, probabilities, nothing, recipe, features)
         outputs |= {f"{name}:probabilities": final, f"{name}:answer": answer}
-    return _model(features, outputs, targets, examples, recipe)
+    return _model(features, outputs, targets, examples, recipe, [*lesson.used, *recipe.rules])
+
+
+def _check_columns(targets: Mapping[str, Target]) -> None:
+    columns = [*targets]
+    columns += [
+        f"{name}_{end}" for name, t in targets.items() for end in ("confidence", *t.answers)
+    ]
+    if clashes := {column for column in columns if columns.count(column) > 1}:
+        raise UserkindError(
+            f"Predictions would have two columns called {listing(sorted(clashes))}. "
+            "Rename the class or the target."
+        )
 
 
 def _head(recipe: Recipe) -> Head:
@@ -89,6 +125,7 @@ def _model(
     targets: dict[str, Target],
     examples: Examples,
     recipe: Recipe,
+    used: Collection[str],
 ) -> Model:
     shapes: dict[str, list[int | str]] = {}
     for name, target in targets.items():
@@ -97,7 +134,6 @@ def _model(
     file = serialise(features.graph, outputs, shapes)
     stock, in_python = features.feeding(file)
     manifest = Manifest(
-        name=recipe.name,
         userkind=version("userkind"),
         targets=targets,
         inputs=stock,
@@ -111,13 +147,10 @@ def _model(
                 fit_on_corpus=extractor.fit_on == "corpus",
             )
             for name, extractor in features.extractors.items()
-            if extractor.is_portable() or name in in_python
+            if name in in_python or (extractor.is_portable() and name in used)
         },
         recipe=recipe.model_dump(mode="json"),
-        trained_on={
-            name: dict(Counter(filter(None, labels)).most_common())
-            for name, labels in examples.labels.items()
-        },
+        trained_on=examples.counts,
     )
     files = {folder.GRAPH: file.content}
     for name, extractor in in_python.items():

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 from userkind.errors import blaming
 from userkind.plugin import Array, Head, Tensor
@@ -78,16 +79,33 @@ class Classifier:
                 places = np.r_[places, np.flatnonzero(held)]
                 if len(places) >= _CALIBRATION_ROWS and set(y[places]) == set(y):
                     break
-            self.calibration = LogisticRegression(max_iter=1000)
-            self.calibration.fit(np.concatenate(scores), y[places], weights[places])
+            # One column, for two classes, is the second's score over the first's.
+            self.widening = np.eye(y.max() + 1)[-scores[0].shape[1] :]
+            if scores[0].shape[1] != y.max() + 1 and y.max() > 1:
+                raise ValueError("graph must give a score for each class")
+            widened = np.concatenate(scores) @ self.widening
+            self.slope, self.offsets = _calibration(widened, y[places], weights[places])
 
     def graph(self, fused: Tensor) -> Tensor:
         """Each child's probability."""
-        slopes, offsets = self.calibration.coef_, self.calibration.intercept_
-        if len(slopes) == 1:  # of two classes, scikit-learn keeps only the second's log odds
-            slopes, offsets = np.vstack([0 * slopes, slopes]), np.r_[0, offsets]
-        return self.head.graph(self._standardised(fused)).linear(slopes.T, offsets).apply("Softmax")
+        scores = self.head.graph(self._standardised(fused))
+        return scores.linear(self.widening * self.slope, self.offsets).apply("Softmax")
 
     def _standardised(self, fused: Tensor) -> Tensor:
         standard: Tensor = (fused - self.mean) * self.scale
         return standard.apply("Clip", -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+
+
+def _calibration(scores: np.ndarray, y: NDArray[np.intp], weights: Array) -> tuple[float, Array]:
+    """The slope and offsets that make the best log odds of scores.
+
+    The slope is positive, and with few accounts both stay near to leaving the scores as they are.
+    Fitted freely, they could turn a model upside down on the strength of a few held-out answers.
+    """
+
+    def loss(values: np.ndarray) -> float:
+        logs = log_softmax(scores * np.exp(values[0]) + values[1:], axis=1)
+        return float(values @ values - logs[np.arange(len(y)), y] @ weights)
+
+    best = minimize(loss, np.zeros(1 + scores.shape[1]), method="L-BFGS-B").x
+    return float(np.exp(best[0])), best[1:]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,12 +32,17 @@ class Branching:
 
 def label_key(label: str) -> str:
     """What two spellings of one label share."""
-    return " ".join(label.split()).casefold()
+    return _tidied(label).casefold()
+
+
+def _tidied(label: str) -> str:
+    # A column of numbers that has a gap is saved with 1.0 for 1.
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(label.split()))
 
 
 def read_labels(accounts: Accounts, column: str, known: Sequence[str] = ()) -> Labels:
     """Each account's label, spelled as in `known`, or else as it most often is."""
-    cells = [" ".join(cell.split()) for cell in accounts.texts(column)]
+    cells = list(map(_tidied, accounts.texts(column)))
     spellings: dict[str, str | None] = dict.fromkeys(_UNLABELLED)
     for spelling in (*known, *(cell for cell, _ in Counter(cells).most_common())):
         spellings.setdefault(label_key(spelling), spelling)
@@ -100,8 +106,4 @@ def _check_classes(column: str, names: list[str]) -> None:
         raise UserkindError(
             f"{column} has {len(names):,} different values ({listing(names, 3)}), and a target "
             f"may have {MAX_CLASSES} classes. Is it the column of labels?"
-        )
-    if "confidence" in names:
-        raise UserkindError(
-            f'A class "confidence" would clash with the column {column}_confidence. Rename it.'
         )

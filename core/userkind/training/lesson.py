@@ -30,6 +30,7 @@ class Lesson:
         copies = training.thinned_copies
         self._fields = {f for name in recipe.extractors for f in features.extractors[name].fields}
         self._accounts = with_thinned_copies(examples.accounts, self._fields, copies, training.seed)
+        self.used: list[str] = []  # the extractors that `modalities` finds any input for
         self.whole = np.arange(len(self._accounts)) < len(examples)
         folds = deal(examples.strata, examples.groups, training.inner_folds, training.seed)
         self.folds = np.tile(folds, copies + 1)
@@ -54,8 +55,10 @@ class Lesson:
             elif isinstance(found, np.ndarray) and not np.isnan(found).all():
                 tensors.append(features.dense[name])
                 blocks.append(found)
+                self.used.append(name)
                 with_zeros += [isinstance(output, Dense) and output.fill == "zeros"] * output.width
         if experts:
+            self.used += experts
             tensors.append(expert_scores([*experts.values()], [features.bags[n] for n in experts]))
             blocks += [expert.held_out for expert in experts.values()]
         if not blocks:

@@ -7,17 +7,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from userkind.errors import UserkindError
+
 Rows = NDArray[np.bool_]
 
 
-def deal(strata: Sequence[str], groups: Sequence[str], count: int, seed: int) -> NDArray[np.intp]:
-    """A fold for each account, with the strata spread evenly and each group kept together.
-
-    An account whose group is empty stands alone.
-    """
-    members: dict[str | int, list[int]] = {}
+def deal(strata: Sequence[str], groups: Sequence[int], count: int, seed: int) -> NDArray[np.intp]:
+    """A fold for each account, with the strata spread evenly and each group kept together."""
+    members: dict[int, list[int]] = {}
     for place in np.random.default_rng(seed).permutation(len(strata)).tolist():
-        members.setdefault(groups[place] or place, []).append(place)
+        members.setdefault(groups[place], []).append(place)
+    if len(members) < 2:
+        raise UserkindError("All the labelled accounts are in one group, so none can be held out.")
     folds = np.zeros(len(strata), np.intp)
     sizes = [0] * count
     for places in sorted(members.values(), key=lambda places: (strata[places[0]], -len(places))):
