@@ -1,5 +1,7 @@
 """The `userkind` command, which loads only the subcommand that is asked for."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -35,6 +37,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="userkind")
 def main() -> None:
     """Tell who takes part in a social-media campaign."""
+    # Searching the libraries' objects for garbage, on the way in and out, is much of a small job.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("userkind")
     logger.setLevel(logging.INFO)
     logger.handlers = [logging.StreamHandler(sys.stderr)]
