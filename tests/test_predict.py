@@ -128,8 +128,9 @@ def test_no_accounts_give_no_rows_with_the_usual_columns():
     assert (len(found), found.columns) == (0, MODEL.predict(ROWS).columns)
 
 
-def test_a_huge_field_is_read_only_so_far():
-    long, longer = ({"description": "river " * count} for count in (400, 4_000_000))
+@pytest.mark.parametrize(("field", "enough"), [("description", 400), ("name", 40)])
+def test_a_huge_field_is_read_only_so_far(field, enough):
+    long, longer = ({field: "river " * count} for count in (enough, 4_000_000))
     assert MODEL.predict([longer]).to_dicts() == MODEL.predict([long]).to_dicts()
 
 

@@ -304,3 +304,9 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, w
         assert len(userkind.read(path)) >= 1
     except UserkindError as error:
         assert "damaged" in str(error)
+
+
+def test_a_header_that_looks_like_a_pattern_is_only_a_name(tmp_path):
+    (file := tmp_path / "odd.csv").write_text("^id$,^handle$,^bio$\n5,ann,Potter\n")
+    data = userkind.read(file)
+    assert [data.values(f) for f in ("id", "handle", "description")] == [["5"], ["ann"], ["Potter"]]

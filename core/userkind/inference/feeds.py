@@ -15,18 +15,22 @@ from userkind.plugin import Bag, Dense, Extractor, Graph, Segments, Tensor
 
 Feed = dict[str, np.ndarray]
 
-MAX_CHARACTERS = 2_000  # of one field; more adds nothing, and would let one row fill the memory
+# More characters add nothing, and would let a few rows fill the memory. Names take the most work.
+MAX_CHARACTERS = 2_000
+_SHORTER = {"name": 200, "handle": 200}
 
 
 def stock_feed(accounts: Accounts, inputs: Mapping[str, str]) -> Feed:
     return {
-        field: _code_points(accounts.texts(field)) if kind == "text" else accounts.numbers(field)
+        field: _code_points(accounts, field) if kind == "text" else accounts.numbers(field)
         for field, kind in inputs.items()
     }
 
 
-def _code_points(texts: list[str]) -> np.ndarray:
-    rows = [normalize("NFKC", text[:MAX_CHARACTERS]).replace("\0", " ") for text in texts]
+def _code_points(accounts: Accounts, field: str) -> np.ndarray:
+    most = _SHORTER.get(field, MAX_CHARACTERS)
+    # Cut twice, since normalising takes time and can make eighteen characters of one.
+    rows = [normalize("NFKC", t[:most])[:most].replace("\0", " ") for t in accounts.texts(field)]
     joined = "\0".join(rows) + "\0"
     return np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<i4")
 

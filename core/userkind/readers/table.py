@@ -25,7 +25,9 @@ def read_table(
     grid: Grid, summary: FileSummary, chosen: Mapping[str, str], rows: Rows | None
 ) -> pl.DataFrame:
     """The records of a table. `chosen` and `rows` are the user's word on its layout."""
-    grid = Grid(with_authors_unfolded(grid.cells), grid.lines).tidied(summary)
+    # polars takes a name between ^ and $ for a pattern.
+    cells = grid.cells.rename(lambda name: f"{name} " if name[:1] + name[-1:] == "^$" else name)
+    grid = Grid(with_authors_unfolded(cells), grid.lines).tidied(summary)
     layout = layout_of(grid.cells, chosen, rows)
     if not layout.is_usable():
         raise UserkindError(
