@@ -1,12 +1,13 @@
-"""Rebuilds the tables that the `name` and `words` plugins ship with.
+"""Rebuilds the tables that the `name`, `words` and `liwc` plugins ship with.
 
-pip install -e ".[train]" nomquamgender names huggingface_hub "tokenizers<1"
+pip install -e ".[train]" empath nomquamgender names huggingface_hub "tokenizers<1"
 python models/build_tables.py
 """
 
 import gzip
 import re
 import unicodedata
+from importlib.resources import files
 from pathlib import Path
 
 import names
@@ -71,7 +72,22 @@ def write_plain_words() -> None:
     (PLUGINS / "userkind_name/plain_words.txt.gz").write_bytes(packed)
 
 
+def write_empath() -> None:
+    """Empath's lexicon in LIWC's format. It joins the words of a phrase with underscores."""
+    table = (files("empath") / "data/categories.tsv").read_text("utf-8")
+    rows = sorted(line.split() for line in table.splitlines())
+    codes: dict[str, set[int]] = {}
+    for code, (_, *terms) in enumerate(rows, start=1):
+        for term in terms:
+            codes.setdefault(term.replace("_", " ").lower(), set()).add(code)
+    header = [f"{code}\t{name}" for code, (name, *_) in enumerate(rows, start=1)]
+    entries = ["\t".join([term, *map(str, sorted(codes[term]))]) for term in sorted(codes)]
+    packed = gzip.compress("\n".join(["%", *header, "%", *entries]).encode(), mtime=0)
+    (PLUGINS / "userkind_liwc/empath.dic.gz").write_bytes(packed)
+
+
 if __name__ == "__main__":
     write_names()
     write_vectors()
     write_plain_words()
+    write_empath()

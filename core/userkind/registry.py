@@ -61,6 +61,8 @@ class Recipe(Settings):
     rules: dict[str, Rule] = Field(default_factory=dict)
     head: Instance = Field(default_factory=lambda: Instance(use="logistic"))
     parents: dict[str, list[str]] = Field(default_factory=dict)
+    # Paths are the user's own business, and stay out of a saved model.
+    assets: dict[str, Path] = Field(default_factory=dict, exclude=True)
     training: Training = Field(default_factory=Training)
 
 
@@ -80,10 +82,14 @@ def recipes() -> dict[str, str]:
     return {name: body["description"] for name, body in _registry()["recipes"].items()}
 
 
-def load_recipe(source: PathLike | None = None, settings: Mapping[str, Any] = {}) -> Recipe:
+def load_recipe(
+    source: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    assets: Mapping[str, PathLike] | None = None,
+) -> Recipe:
     """A recipe by name or from a file, with `settings` such as {"head.use": "svm"} applied."""
     name, body = _find(str(source or _registry()["default_recipe"]))
-    for key, value in settings.items():
+    for key, value in {**(settings or {}), "assets": dict(assets or {})}.items():
         for part in reversed(key.split(".")):
             value = {part: value}
         body = _changed(body, value)

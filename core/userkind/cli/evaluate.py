@@ -27,8 +27,8 @@ def command(
     from userkind.training import evaluate
     from userkind.training.fitting import max_posts
 
-    trained = None if model is None else load(model)
-    recipe = load_recipe(options["recipe"], options["settings"])
+    trained = None if model is None else load(model, options["assets"])
+    recipe = load_recipe(options["recipe"], options["settings"], options["assets"])
     data = inputs.read(trained.max_posts if trained else max_posts(recipe))
     split = int(folds) if folds and folds.isdecimal() else folds
     result = evaluate(data, model=trained, folds=split, **options)

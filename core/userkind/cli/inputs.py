@@ -38,10 +38,10 @@ def show(result: object) -> None:
     click.echo(str(result).encode(errors="replace"))
 
 
-def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     for pair in given:
         if "=" not in pair:
-            raise click.BadParameter(f'"{pair}" is not FIELD=HEADER, as in handle=account.')
+            raise click.BadParameter(f'"{pair}" is not {option.metavar}.')
     return dict(pair.split("=", 1) for pair in given)
 
 
@@ -51,7 +51,7 @@ _OPTIONS = {
         "columns",
         multiple=True,
         metavar="FIELD=HEADER",
-        callback=_columns,
+        callback=_pairs,
         help="The column that holds a field, where its name is not recognised. Repeatable.",
     ),
     "rows": click.option(
@@ -100,8 +100,18 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.argument("files", nargs=-1, metavar="FILE...")(decorated)
 
 
+asset_option = click.option(
+    "--asset",
+    "assets",
+    multiple=True,
+    metavar="NAME=PATH",
+    callback=_pairs,
+    help="A file for an extractor, as in liwc=mine.dic. Repeatable.",
+)
+
+
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the choice of a model and of its answers, as `folder`, `coarse` and `min_confidence`."""
+    """Add the choice of a model and its answers: `folder`, `assets`, `coarse`, `min_confidence`."""
     folder = click.option(
         "--model", "folder", metavar="DIR", help="A trained model to use instead of the default."
     )
@@ -115,4 +125,4 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="0..1",
         help="Below this, answer with the parent class, and then with unknown.",
     )
-    return folder(coarse(min_confidence(command)))
+    return folder(asset_option(coarse(min_confidence(command))))

@@ -21,6 +21,7 @@ from userkind.files import check_output
 def command(
     inputs: Inputs,
     folder: str | None,
+    assets: dict[str, str],
     coarse: bool,
     min_confidence: float,
     keep: tuple[str, ...],
@@ -31,9 +32,9 @@ def command(
     from userkind.inference.output import check_format, write
 
     if output is not None:
-        check_output(output, inputs.paths)
+        check_output(output, [*inputs.paths, *assets.values()])
         check_format(output)
-    model = load(folder)
+    model = load(folder, assets)
     data = inputs.read(max_posts=model.max_posts)
     predictions = model.predict(data, coarse=coarse, min_confidence=min_confidence, keep=keep)
     write(predictions.to_polars(), output)

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from userkind.cli.inputs import asset_option
+
 
 def _settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
     settings = {}
@@ -21,7 +23,7 @@ def _settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> 
 
 
 def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `target`, `recipe`, `settings` and `group`."""
+    """Add `target`, `recipe`, `settings`, `assets` and `group`."""
     target = click.option(
         "--target",
         multiple=True,
@@ -41,4 +43,4 @@ def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
     group = click.option(
         "--group", metavar="COL", help="Keep accounts that share this value together in each split."
     )
-    return target(recipe(settings(group(command))))
+    return target(recipe(settings(asset_option(group(command)))))

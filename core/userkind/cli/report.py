@@ -23,6 +23,7 @@ from userkind.files import check_output, written_whole
 def command(
     inputs: Inputs,
     folder: str | None,
+    assets: dict[str, str],
     coarse: bool,
     min_confidence: float,
     as_json: bool,
@@ -33,10 +34,10 @@ def command(
     from userkind.inference import load
 
     if output is not None:
-        check_output(output, inputs.paths)
+        check_output(output, [*inputs.paths, *assets.values()])
         if Path(output).suffix.lower() != ".json":
             raise UserkindError(f"Cannot write a report in {output}. End the name in .json.")
-    model = load(folder)
+    model = load(folder, assets)
     data = inputs.read(max_posts=model.max_posts)
     result = report(data, model, coarse=coarse, min_confidence=min_confidence)
     document = json.dumps(result.to_dict(), indent=2)

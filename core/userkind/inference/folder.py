@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import json
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from pathlib import Path, PurePosixPath
 import msgspec
 import numpy as np
 
+from userkind.assets import checksum
 from userkind.errors import UserkindError, listing
 from userkind.files import PathLike, written_whole
 from userkind.inference.manifest import FORMAT, Manifest
@@ -25,14 +25,14 @@ def read_folder(path: PathLike) -> tuple[Manifest, Files]:
     folder = Path(path)
     manifest = _read_manifest(folder)
     files: Files = {}
-    for name, checksum in manifest.checksums.items():
+    for name, expected in manifest.checksums.items():
         if name == CARD:  # it is there to be added to
             continue
         file = folder / name
         if ".." in file.parts[len(folder.parts) :] or Path(name).anchor or not file.is_file():
             raise UserkindError(f"The model {folder} lacks its file {name}. Copy the folder again.")
         files[name] = file.read_bytes()
-        if _checksum(files[name]) != checksum:
+        if checksum(files[name]) != expected:
             raise UserkindError(f"{file} is damaged: its checksum differs. Copy the folder again.")
     if GRAPH not in files:
         raise UserkindError(f"{folder / MANIFEST} is damaged: it lists no {GRAPH}.")
@@ -55,7 +55,7 @@ def check_destination(path: PathLike) -> None:
             f"{folder} holds files that are no part of a model ({listing(others, 5)}). "
             "Choose a new or empty folder."
         )
-    if CARD in held and _checksum((folder / CARD).read_bytes()) != checksums[CARD]:
+    if CARD in held and checksum((folder / CARD).read_bytes()) != checksums[CARD]:
         raise UserkindError(
             f"{folder / CARD} has been edited, and saving here would replace it. "
             "Move it out of the folder, or choose another."
@@ -64,7 +64,7 @@ def check_destination(path: PathLike) -> None:
 
 def write_folder(path: PathLike, manifest: Manifest, files: Files) -> None:
     check_destination(path)
-    checksums = {name: _checksum(content) for name, content in files.items()}
+    checksums = {name: checksum(content) for name, content in files.items()}
     if CARD in manifest.checksums:  # the card as it was first written, so that edits still show
         checksums[CARD] = manifest.checksums[CARD]
     described = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
@@ -115,7 +115,3 @@ def _read_manifest(folder: Path) -> Manifest:
         f"{file} has format {described.get('format')}, and this userkind reads format {FORMAT}. "
         "Upgrade userkind."
     )
-
-
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -59,6 +59,7 @@ class Manifest(Struct, kw_only=True):
     targets: dict[str, Target]
     inputs: dict[str, Literal["text", "number"]]
     extractors: dict[str, SavedExtractor]
+    assets: dict[str, str] = {}
     recipe: dict[str, Any]
     trained_on: dict[str, dict[str, int]]
     scores: dict[str, Any] = {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from userkind import discovery
 from userkind.accounts import Accounts, as_accounts
+from userkind.assets import check_assets, read_assets
 from userkind.errors import UserkindError, listing
 from userkind.fields import FIELDS
 from userkind.files import PathLike, shipped
@@ -17,29 +18,39 @@ from userkind.inference import folder
 from userkind.inference.manifest import Manifest, SavedExtractor
 from userkind.inference.predictions import Answerer, Predictions
 from userkind.inference.runner import CHUNK, Runner
-from userkind.plugin import Context, Extractor
+from userkind.plugin import Extractor
 from userkind.progress import progress
 from userkind.registry import checked
 
 
-def load(path: PathLike | None = None) -> Model:
-    """Open a model folder, or the default model."""
+def load(path: PathLike | None = None, assets: Mapping[str, PathLike] | None = None) -> Model:
+    """Open a model folder, or the default model. `assets` are the files it was trained with."""
     if path is None or (path == "default" and not Path(path).exists()):
         path = shipped("models/default")
-    return Model(*folder.read_folder(path), name=Path(path).resolve().name)
+    manifest, files = folder.read_folder(path)
+    contents = read_assets(assets or {}, manifest.assets)
+    return Model(manifest, files, contents, name=Path(path).resolve().name)
 
 
 class Model:
     """Tells the types of accounts. Safe to share between threads."""
 
-    def __init__(self, manifest: Manifest, files: folder.Files, name: str | None = None) -> None:
+    def __init__(
+        self,
+        manifest: Manifest,
+        files: folder.Files,
+        assets: Mapping[str, bytes] = {},
+        name: str | None = None,
+    ) -> None:
+        check_assets(assets, manifest.assets)
+        self._assets = assets
         self.manifest = manifest
         self.files = files
         self.name: str = name or manifest.recipe["name"]
         self.language = manifest.language
         self.targets = manifest.targets
         extractors = {
-            instance: _restore(instance, saved, manifest, files)
+            instance: _restore(instance, saved, manifest, files, assets)
             for instance, saved in manifest.extractors.items()
             if not saved.portable
         }
@@ -64,7 +75,7 @@ class Model:
             raise UserkindError(message) from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.manifest, self.files, self.name)
+        return Model, (self.manifest, self.files, self._assets, self.name)
 
     def __repr__(self) -> str:
         targets = {name: target.classes for name, target in self.targets.items()}
@@ -119,7 +130,11 @@ class Model:
 
 
 def _restore(
-    instance: str, saved: SavedExtractor, manifest: Manifest, files: folder.Files
+    instance: str,
+    saved: SavedExtractor,
+    manifest: Manifest,
+    files: folder.Files,
+    assets: Mapping[str, bytes],
 ) -> Extractor:
     if ("extractor", saved.use) not in discovery.catalogue().offers:
         raise UserkindError(
@@ -134,6 +149,6 @@ def _restore(
             f"{saved.package} that it was trained with."
         )
     options = checked(cls.Options, saved.options, f"the extractor {instance}")
-    extractor = cls(options, Context(seed=manifest.recipe["training"]["seed"]))
+    extractor = cls(options, cls.context_for(manifest.recipe["training"]["seed"], assets))
     extractor.state = folder.unpack_state(instance, files)
     return extractor

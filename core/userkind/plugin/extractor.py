@@ -60,6 +60,8 @@ class Context:
     """What the host gives a plugin."""
 
     seed: int = 0
+    assets: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """Those of the extractor's `assets` that the user supplied."""
 
 
 class Settings(BaseModel):
@@ -80,13 +82,16 @@ class Extractor:
     fit_on: ClassVar[Literal["training", "corpus"]] = "training"
     """Whether `fit` sees the training accounts, or every account in the input."""
 
+    assets: ClassVar[tuple[str, ...]] = ()
+    """The names of the files that a user may supply to it, such as a licensed dictionary."""
+
     max_posts: int = 1
     """How many of an account's newest posts `Input.posts` should hold."""
 
     Options: ClassVar[type[BaseModel]] = Settings
     """What a recipe may set."""
 
-    Input: ClassVar[type[BaseModel]] = Settings
+    Input: type[BaseModel] = Settings
     """The fields that it reads. An account that lacks a required one is filled in by the host."""
 
     def __init__(self, options: Any, context: Context) -> None:
@@ -110,6 +115,10 @@ class Extractor:
     def graph(self, g: Graph) -> Tensor | Sequence[Bag]:
         """In ONNX: a float32 matrix with NaN for what is missing, or for `Sparse` some bags."""
         raise NotImplementedError
+
+    @classmethod
+    def context_for(cls, seed: int, assets: Mapping[str, bytes]) -> Context:
+        return Context(seed, {name: assets[name] for name in cls.assets if name in assets})
 
     @classmethod
     def is_portable(cls) -> bool:

@@ -15,6 +15,8 @@ def card(manifest: Manifest, files: Iterable[str]) -> str:
     used = listing(f"{name} ({saved.use})" for name, saved in extractors.items())
     packages = {saved.package for saved in extractors.values() if not saved.portable}
     needs = f"To predict, it needs {listing(packages)}." if packages else "It needs no plugin."
+    if manifest.assets:
+        needs += f" Give it the same file as in training for: {listing(manifest.assets)}."
     held = ["Weights learned from the training accounts, some for hashes of words and handles."]
     if recipe["head"]["use"] == "svm":
         held.append("Support vectors: the fused numbers of some training accounts, with no text.")

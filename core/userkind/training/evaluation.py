@@ -49,6 +49,7 @@ def evaluate(
     model: Model | PathLike | None = None,
     recipe: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
+    assets: Mapping[str, PathLike] | None = None,
     folds: int | str | None = None,
     test_fold: int | str | None = None,
     group: str | None = None,
@@ -60,8 +61,8 @@ def evaluate(
     """
     if model is not None and (recipe is not None or settings):
         raise UserkindError("Give a trained model or a recipe with its settings, not both.")
-    chosen = load_recipe(recipe, settings or {})
-    trained = model if model is None or isinstance(model, Model) else load(model)
+    chosen = load_recipe(recipe, settings, assets)
+    trained = model if model is None or isinstance(model, Model) else load(model, assets)
     accounts = accounts_of(data, labels, trained.max_posts if trained else max_posts(chosen))
     if folds is None and test_fold is not None and "fold" in map(label_key, accounts.columns):
         folds = "fold"
@@ -83,7 +84,7 @@ def evaluate(
     if empty := [name for name, found in outcomes.items() if not found]:
         raise UserkindError(f"No account in fold {test_fold} has a label in {empty[0]}.")
     if not trained:
-        warn_of_gaps(used, examples)
+        warn_of_gaps(used, examples, chosen)
     elif trained.manifest.trained_on == examples.counts:
         log.warning("These look like the model's own training accounts, so the scores flatter it.")
     scores = {name: Scores.of(found) for name, found in outcomes.items()}

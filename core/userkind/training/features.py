@@ -10,11 +10,12 @@ from scipy import sparse
 
 from userkind import discovery
 from userkind.accounts import Accounts
+from userkind.assets import read_assets
 from userkind.errors import blaming
 from userkind.inference.feeds import declare, input_rows
 from userkind.inference.folder import pack_state, unpack_state
 from userkind.inference.runner import Runner
-from userkind.plugin import Array, Bag, Context, Dense, Extractor, Graph, Tensor
+from userkind.plugin import Array, Bag, Dense, Extractor, Graph, Tensor
 from userkind.plugin.graph import StockKind
 from userkind.registry import Recipe, checked
 from userkind.training.onnx_file import OnnxFile, serialise
@@ -30,12 +31,14 @@ class SparseBlock:
 
 def extractors_of(recipe: Recipe) -> dict[str, Extractor]:
     """The recipe's extractors and rules, not yet fitted."""
+    instances = {**recipe.extractors, **recipe.rules}
+    classes = {name: discovery.extractor(instance.use) for name, instance in instances.items()}
+    assets = read_assets(recipe.assets, {name for cls in classes.values() for name in cls.assets})
     made = {}
-    for name, instance in {**recipe.extractors, **recipe.rules}.items():
-        cls = discovery.extractor(instance.use)
-        options = checked(cls.Options, instance.options, f"the extractor {name}")
+    for name, cls in classes.items():
+        options = checked(cls.Options, instances[name].options, f"the extractor {name}")
         with blaming(f"extractor {cls.name}"):
-            made[name] = cls(options, Context(seed=recipe.training.seed))
+            made[name] = cls(options, cls.context_for(recipe.training.seed, assets))
     return made
 
 

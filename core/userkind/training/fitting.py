@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from userkind import discovery
+from userkind.assets import checksum
 from userkind.errors import UserkindError, listing
 from userkind.files import PathLike
 from userkind.inference import Model, Target, folder
@@ -36,6 +37,7 @@ def train(
     labels: Any = None,
     recipe: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
+    assets: Mapping[str, PathLike] | None = None,
     group: str | None = None,
     weights: str | None = None,
 ) -> Model:
@@ -44,16 +46,17 @@ def train(
     `data` is one or more paths, or whatever `Model.predict` takes. `recipe` is a name or a file,
     and `settings` changes it, as in {"head": "svm"}. Accounts that share a value in the column
     `group` stay on one side of every inner split. The column `weights` says how much each counts.
+    `assets` are files for the extractors, as in {"liwc": "mine.dic"}.
     """
-    chosen = load_recipe(recipe, settings or {})
+    chosen = load_recipe(recipe, settings, assets)
     accounts = accounts_of(data, labels, max_posts(chosen))
     examples = Examples.of(accounts, target, group, weights=weights)
     model = fit(examples, chosen)
-    warn_of_gaps(model, examples)
+    warn_of_gaps(model, examples, chosen)
     return model
 
 
-def warn_of_gaps(model: Model, examples: Examples) -> None:
+def warn_of_gaps(model: Model, examples: Examples, recipe: Recipe) -> None:
     """Name the classes that have few labels, and the extractors that had nothing to read."""
     for target, counts in examples.counts.items():
         if few := [f"{label} ({n})" for label, n in counts.items() if n < _FEW_LABELS]:
@@ -61,7 +64,6 @@ def warn_of_gaps(model: Model, examples: Examples) -> None:
                 "In %s, expect little of classes with under %d labels, and check for typos: %s.",
                 *(target, _FEW_LABELS, listing(few, 10)),
             )
-    recipe = Recipe.model_validate(model.manifest.recipe)
     if idle := [name for name in recipe.extractors if name not in model.manifest.extractors]:
         planned = extractors_of(recipe)
         unread = listing(f"{name} ({listing(planned[name].fields)})" for name in idle)
@@ -133,6 +135,7 @@ def _model(
         shapes[f"{name}:answer"] = ["accounts"]
     file = serialise(features.graph, outputs, shapes)
     stock, in_python = features.feeding(file)
+    assets = {k: v for e in in_python.values() for k, v in e.context.assets.items()}
     manifest = Manifest(
         userkind=version("userkind"),
         targets=targets,
@@ -149,10 +152,11 @@ def _model(
             for name, extractor in features.extractors.items()
             if name in in_python or (extractor.is_portable() and name in used)
         },
+        assets={name: checksum(content) for name, content in assets.items()},
         recipe=recipe.model_dump(mode="json"),
         trained_on=examples.counts,
     )
     files = {folder.GRAPH: file.content}
     for name, extractor in in_python.items():
         files |= folder.pack_state(name, extractor.state)
-    return Model(manifest, files | {folder.CARD: card(manifest, files).encode()})
+    return Model(manifest, files | {folder.CARD: card(manifest, files).encode()}, assets)

@@ -1,0 +1,102 @@
+"""Counts a dictionary's categories in many texts at once."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from userkind_liwc.dic_file import Condition, Entry, parse
+
+
+class Dictionary:
+    """A word counts for its own entry, or else for the longest stem with a *.
+
+    A phrase or a conditional entry comes first, the longest of them. It counts once for each of
+    its words, which are not looked up again.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.categories, entries = parse(text)
+        self._plain: dict[str, int] = {}
+        self._in_context: dict[str, list[Entry]] = {}
+        self._sets: list[set[int]] = [set()]
+        for entry in entries:
+            if len(entry.words) > 1 or entry.condition or entry.choices:
+                self._in_context.setdefault(entry.words[0], []).append(entry)
+            else:
+                self._plain[entry.words[0]] = len(self._sets)
+                self._sets.append(entry.categories)
+        # A row for each plain entry: its categories, then the column for all matches, then a spare.
+        width = len(self.categories)
+        self._columns = np.full((len(self._sets), max(map(len, self._sets)) + 1), width + 1)
+        for row, categories in zip(self._columns[1:], self._sets[1:], strict=True):
+            row[: len(categories) + 1] = [*categories, width]
+        self._code = lru_cache(maxsize=1 << 18)(self._look_up)
+
+    def count(self, texts: Sequence[list[str]]) -> np.ndarray:
+        """For each list of lower-case words: each category's count, then that of all matches."""
+        width, lengths = len(self.categories) + 2, list(map(len, texts))
+        codes = np.fromiter(map(self._code, chain.from_iterable(texts)), np.intp, sum(lengths))
+        entries, owners = codes >> 1, np.repeat(np.arange(len(texts)), lengths)
+        starts = np.cumsum([0, *lengths])
+        counts = np.zeros((len(texts), width), np.intp)
+        free = 0  # the first word that no phrase has taken
+        for place in np.flatnonzero(codes & 1).tolist():
+            owner = owners[place]
+            if place >= free and (found := self._match(texts[owner], place - starts[owner])):
+                size, categories = found
+                counts[owner, [*categories, width - 2]] += size
+                free = place + size
+                entries[place:free] = 0
+        matched = np.flatnonzero(entries)
+        cells = self._columns[entries[matched]] + owners[matched, None] * width
+        counts += np.bincount(cells.ravel(), minlength=counts.size).reshape(counts.shape)
+        return counts[:, :-1]
+
+    def _look_up(self, word: str) -> int:
+        """Twice the word's plain entry, plus one if what stands around it may matter."""
+        patterns = list(_patterns(word))
+        entry = next((self._plain[p] for p in patterns if p in self._plain), 0)
+        return 2 * entry + any(pattern in self._in_context for pattern in patterns)
+
+    def _match(self, words: list[str], at: int) -> tuple[int, set[int]] | None:
+        fitting = [
+            entry
+            for pattern in _patterns(words[at])
+            for entry in self._in_context.get(pattern, ())
+            if _stands(entry.words, words, at)
+            and (not entry.condition or self._holds(entry.condition, words, at, len(entry.words)))
+        ]
+        if not fitting:
+            return None
+        best = max(fitting, key=_reach)
+        size, categories = len(best.words), set(best.categories)
+        for condition, then, otherwise in best.choices:
+            categories |= then if self._holds(condition, words, at, size) else otherwise
+        return size, categories
+
+    def _holds(self, condition: Condition, words: list[str], at: int, size: int) -> bool:
+        if condition.after:
+            return _stands(condition.after, words, at + size)
+        if condition.before:
+            return _stands(condition.before, words, at - len(condition.before))
+        previous = self._sets[self._code(words[at - 1]) >> 1] if at else set()
+        return not previous.isdisjoint(condition.categories_before)
+
+
+def _patterns(word: str) -> Iterator[str]:
+    """What an entry that matches the word could be, the best first."""
+    yield word
+    yield from (f"{word[:end]}*" for end in range(min(len(word), 40), 0, -1))
+
+
+def _stands(patterns: tuple[str, ...], words: list[str], at: int) -> bool:
+    return 0 <= at <= len(words) - len(patterns) and all(
+        word == pattern or (pattern[-1] == "*" and word.startswith(pattern[:-1]))
+        for pattern, word in zip(patterns, words[at : at + len(patterns)], strict=True)
+    )
+
+
+def _reach(entry: Entry) -> tuple[int, int]:
+    return len(entry.words), 1 + len(entry.condition.before) if entry.condition else 0
