@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from userkind.accounts import Account, Accounts, Post
     from userkind.campaign import Report, report
+    from userkind.campaign.avatars import fetch_avatars
     from userkind.errors import UserkindError
     from userkind.inference import Model, Predictions, load
     from userkind.inventory import plugins
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "accounts": ("Account", "Accounts", "Post"),
     "campaign": ("Report", "report"),
+    "campaign.avatars": ("fetch_avatars",),
     "errors": ("UserkindError",),
     "inference": ("Model", "Predictions", "load"),
     "inventory": ("plugins",),
@@ -34,6 +36,7 @@ __all__ = [
     "Report",
     "UserkindError",
     "evaluate",
+    "fetch_avatars",
     "inspect",
     "load",
     "plugins",

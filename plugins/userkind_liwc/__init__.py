@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.resources import files
+from itertools import chain
 from typing import Any
 from unicodedata import normalize
 
@@ -15,7 +16,7 @@ from userkind.plugin import Array, Context, Dense, Extractor, Settings, Userkind
 from userkind_liwc.dictionary import Dictionary
 
 _LINK = re.compile(r"https?://\S+")
-_WORD = re.compile(r"\w+(?:['-]\w+)*")
+_WORD = re.compile(r"\w++(?:['-]\w++)*+")
 _SENTENCE = re.compile(r"\w[^.!?]*")
 _MARKS = {
     "period": ".",
@@ -62,7 +63,8 @@ class Liwc(Extractor):
         words = list(map(_WORD.findall, texts))
         total = np.array(list(map(len, words)))
         sentences = np.array([len(_SENTENCE.findall(text)) or 1 for text in texts])
-        long = [sum([len(word) > 6 for word in own]) for own in words]
+        sizes = np.fromiter(map(len, chain.from_iterable(words)), np.intp)
+        long = np.bincount(np.repeat(np.arange(len(words)), total)[sizes > 6], minlength=len(words))
         marks = _count_marks(texts)
         counts = np.column_stack([self.dictionary.count(words), long, marks, marks.sum(axis=1)])
         shares = 100 * counts / np.maximum(total, 1)[:, None]

@@ -1,12 +1,17 @@
 """Counts a dictionary's categories in many texts at once."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import chain
+from operator import or_
 
 import numpy as np
 
 from userkind_liwc.dic_file import Condition, Entry, parse
+
+# A word's code is its plain entry above these three bits, which spare most words a closer look.
+_OPENS_PHRASE, _GOES_SECOND, _CONDITIONAL, _BITS = 1, 2, 4, 3
 
 
 class Dictionary:
@@ -21,7 +26,13 @@ class Dictionary:
         self._plain: dict[str, int] = {}
         self._in_context: dict[str, list[Entry]] = {}
         self._sets: list[set[int]] = [set()]
+        self._flags: defaultdict[str, int] = defaultdict(int)
         for entry in entries:
+            if len(entry.words) > 1:
+                self._flags[entry.words[0]] |= _OPENS_PHRASE
+                self._flags[entry.words[1]] |= _GOES_SECOND
+            elif entry.condition or entry.choices:
+                self._flags[entry.words[0]] |= _CONDITIONAL
             if len(entry.words) > 1 or entry.condition or entry.choices:
                 self._in_context.setdefault(entry.words[0], []).append(entry)
             else:
@@ -38,11 +49,12 @@ class Dictionary:
         """For each list of lower-case words: each category's count, then that of all matches."""
         width, lengths = len(self.categories) + 2, list(map(len, texts))
         codes = np.fromiter(map(self._code, chain.from_iterable(texts)), np.intp, sum(lengths))
-        entries, owners = codes >> 1, np.repeat(np.arange(len(texts)), lengths)
+        entries, owners = codes >> _BITS, np.repeat(np.arange(len(texts)), lengths)
         starts = np.cumsum([0, *lengths])
         counts = np.zeros((len(texts), width), np.intp)
         free = 0  # the first word that no phrase has taken
-        for place in np.flatnonzero(codes & 1).tolist():
+        maybe_phrase = (codes & _OPENS_PHRASE > 0) & (np.roll(codes, -1) & _GOES_SECOND > 0)
+        for place in np.flatnonzero(maybe_phrase | (codes & _CONDITIONAL > 0)).tolist():
             owner = owners[place]
             if place >= free and (found := self._match(texts[owner], place - starts[owner])):
                 size, categories = found
@@ -55,10 +67,9 @@ class Dictionary:
         return counts[:, :-1]
 
     def _look_up(self, word: str) -> int:
-        """Twice the word's plain entry, plus one if what stands around it may matter."""
         patterns = list(_patterns(word))
         entry = next((self._plain[p] for p in patterns if p in self._plain), 0)
-        return 2 * entry + any(pattern in self._in_context for pattern in patterns)
+        return reduce(or_, (self._flags.get(pattern, 0) for pattern in patterns), entry << _BITS)
 
     def _match(self, words: list[str], at: int) -> tuple[int, set[int]] | None:
         fitting = [
@@ -81,7 +92,7 @@ class Dictionary:
             return _stands(condition.after, words, at + size)
         if condition.before:
             return _stands(condition.before, words, at - len(condition.before))
-        previous = self._sets[self._code(words[at - 1]) >> 1] if at else set()
+        previous = self._sets[self._code(words[at - 1]) >> _BITS] if at else set()
         return not previous.isdisjoint(condition.categories_before)
 
 

@@ -11,7 +11,7 @@ import click
 
 from userkind.errors import UserkindError
 
-COMMANDS = ("predict", "report", "inspect", "train", "evaluate", "plugins")
+COMMANDS = ("predict", "report", "inspect", "train", "evaluate", "fetch-avatars", "plugins")
 
 
 class _Commands(click.Group):
@@ -21,7 +21,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"userkind.cli.{cmd_name}").command
+        command: click.Command = import_module(f"userkind.cli.{cmd_name}".replace("-", "_")).command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

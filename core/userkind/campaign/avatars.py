@@ -1,0 +1,76 @@
+"""`fetch_avatars`: accounts' profile pictures, as a folder that a later run carries on."""
+
+import logging
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+import polars as pl
+
+from userkind.assets import checksum
+from userkind.campaign.downloads import download
+from userkind.errors import UserkindError
+from userkind.files import PathLike, written_whole
+from userkind.inference.output import write
+from userkind.progress import progress
+from userkind.readers import Dataset, read
+from userkind.readers.summary import counted
+
+TABLE = "avatars.csv"
+_COLUMNS = ("id", "platform", "handle", "image", "problem")
+
+log = logging.getLogger("userkind")
+
+
+def fetch_avatars(data: Any, folder: PathLike, *, allow_private: bool = False) -> pl.DataFrame:
+    """Download the picture of each account whose `image` is a web address, unless it is there.
+
+    Returns, and writes as avatars.csv, each account's file in `folder` or the problem with it.
+    Only public hosts are contacted, unless `allow_private`.
+    """
+    accounts = (data if isinstance(data, Dataset) else read(data)).to_polars()
+    accounts = accounts.filter(pl.col("image").str.contains("(?i)^https?://"))
+    if accounts.is_empty():
+        raise UserkindError("No account has a picture's web address. See `userkind inspect`.")
+    home = Path(folder)
+    _check_table(home / TABLE)
+    home.mkdir(parents=True, exist_ok=True)
+    # Named by the address's hash: nothing in the data chooses a path.
+    stems = {address: checksum(address.encode())[:32] for address in accounts["image"]}
+    held = {file.stem: file.name for file in home.iterdir()}
+
+    def keep(address: str, suffix: str, picture: bytes) -> None:
+        with written_whole(home / (name := stems[address] + suffix)) as draft:
+            draft.write_bytes(picture)
+        held[stems[address]] = name
+
+    missing = [address for address, stem in stems.items() if stem not in held]
+    stopped = Event()
+    addresses = takewhile(lambda _: not stopped.is_set(), progress(missing, "Fetching"))
+    # On a thread of its own, since a notebook's already runs an event loop.
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            failures = thread.submit(download, addresses, keep, allow_private).result()
+        finally:
+            stopped.set()
+
+    table = accounts.with_columns(
+        image=pl.Series([held.get(stems[a]) for a in accounts["image"]], dtype=pl.String),
+        problem=pl.Series([failures.get(a) for a in accounts["image"]], dtype=pl.String),
+    ).select(_COLUMNS)
+    write(table, home / TABLE)
+    fetched, earlier = len(missing) - len(failures), len(stems) - len(missing)
+    log.info("Fetched %s, and had %s already.", counted(fetched, "picture"), f"{earlier:,}")
+    for problem, count in Counter(failures.values()).most_common():
+        log.warning("Not fetched: %s, where each %s.", counted(count, "picture"), problem)
+    return table
+
+
+def _check_table(table: Path) -> None:
+    if table.exists():
+        with table.open("rb") as file:
+            if file.readline().strip() != ",".join(_COLUMNS).encode():
+                raise UserkindError(f"{table} is not an earlier run's. Choose another folder.")
