@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from userkind.cli.inputs import Inputs, input_options
+from userkind.cli.inputs import Inputs, input_options, show
 from userkind.cli.recipes import recipe_options
 
 
@@ -32,4 +32,4 @@ def command(
     data = inputs.read(trained.max_posts if trained else max_posts(recipe))
     split = int(folds) if folds and folds.isdecimal() else folds
     result = evaluate(data, model=trained, folds=split, **options)
-    click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result)
+    show(json.dumps(result.to_dict(), indent=2) if as_json else result)

@@ -38,7 +38,7 @@ def show(result: object) -> None:
     click.echo(str(result).encode(errors="replace"))
 
 
-def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     for pair in given:
         if "=" not in pair:
             raise click.BadParameter(f'"{pair}" is not {option.metavar}.')
@@ -51,7 +51,7 @@ _OPTIONS = {
         "columns",
         multiple=True,
         metavar="FIELD=HEADER",
-        callback=_pairs,
+        callback=pairs,
         help="The column that holds a field, where its name is not recognised. Repeatable.",
     ),
     "rows": click.option(
@@ -105,7 +105,7 @@ asset_option = click.option(
     "assets",
     multiple=True,
     metavar="NAME=PATH",
-    callback=_pairs,
+    callback=pairs,
     help="A file for an extractor, as in liwc=mine.dic. Repeatable.",
 )
 

@@ -4,6 +4,8 @@ import json
 
 import click
 
+from userkind.cli.inputs import show
+
 
 @click.group("plugins")
 def command() -> None:
@@ -20,7 +22,7 @@ def list_plugins(as_json: bool) -> None:
 
     rows = plugins()
     if as_json:
-        click.echo(json.dumps(rows, indent=2))
+        show(json.dumps(rows, indent=2))
         return
     table = [{**row, "inputs": ", ".join(row["inputs"])} for row in rows]
-    click.echo(tabulate(table, "keys", maxcolwidths=[None] * 4 + [28, None, 36]))
+    show(tabulate(table, "keys", maxcolwidths=[None] * 4 + [28, None, 36]))

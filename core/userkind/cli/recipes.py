@@ -6,20 +6,20 @@ from typing import Any
 
 import click
 
-from userkind.cli.inputs import asset_option
+from userkind.cli.inputs import asset_option, pairs
 
 
-def _settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
-    settings = {}
-    for pair in given:
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise click.BadParameter(f'"{pair}" is not KEY=VALUE, as in head=svm.')
-        try:
-            settings[key.strip()] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
-            settings[key.strip()] = value.strip()  # a bare word
-    return settings
+def _settings(
+    ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, Any]:
+    return {key.strip(): _value(text) for key, text in pairs(ctx, option, given).items()}
+
+
+def _value(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.strip()  # a bare word
 
 
 def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
