@@ -26,6 +26,7 @@ def accuracy(model, rows, target="role"):
 def test_each_head_learns_and_is_sure_of_what_is_plain(head, classes):
     model, unseen = train(accounts(90, classes), head=head), accounts(60, classes, seed=1)
     assert accuracy(model, unseen) > 0.95
+    assert (b"Support vectors" in model.files["CARD.md"]) == (head == "svm")
     assert sum(model.predict(unseen)["role_confidence"]) / len(unseen) > 0.85
 
 

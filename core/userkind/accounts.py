@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import OTHERS_WORDS, POST_OR_ACCOUNT, field_of, parse_count, plain
+from userkind.fields import OTHERS_WORDS, POST_OR_ACCOUNT, field_name, field_of, parse_count, plain
 
 if TYPE_CHECKING:
     import polars as pl
@@ -97,10 +97,12 @@ class Accounts:
     def header(self, name: str) -> str:
         """The column that a user means by `name`, whatever its case and punctuation."""
         alike = [header for header in self.columns if plain(header) == plain(name)]
-        if name in alike or len(alike) == 1:
-            return name if name in alike else alike[0]
-        if not alike and (found := field_of(name)) and found[0] in self.columns:
-            return found[0]
+        if name in alike:
+            return name
+        if len(alike) == 1:
+            return alike[0]
+        if not alike and (field := field_name(name)) and field in self.columns:
+            return field
         held = [header for header in self.columns if not all(map(is_missing, self.values(header)))]
         raise UserkindError(f'There is no column "{name}". The columns are: {listing(held)}.')
 

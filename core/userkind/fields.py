@@ -79,6 +79,12 @@ def field_of(header: str) -> tuple[str, int] | None:
     return _RANKED.get(plain(header))
 
 
+def field_name(header: str) -> str | None:
+    """The account field that a column holds."""
+    found = field_of(header)
+    return found[0] if found else None
+
+
 def parse_count(text: str) -> float | None:
     """Read `1234`, `1,234`, `135.0` or `1.2K`. None is an empty cell; ValueError, not a count."""
     text = unicodedata.normalize("NFKC", text).strip().casefold()

@@ -69,6 +69,7 @@ class Svm(Head):
     """A support vector machine with a radial kernel. The model holds its support vectors."""
 
     name = "svm"
+    holds = "Support vectors: the fused numbers of some training accounts, with no text."
 
     class Options(Settings):
         c: PositiveFloat = 1.0

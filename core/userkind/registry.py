@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from userkind.errors import UserkindError, listing
+from userkind.errors import UserkindError, blaming, listing
 from userkind.files import PathLike, shipped
-from userkind.plugin import Settings
+from userkind.plugin import Context, Extractor, Settings
 
 _SECTIONS = ("extractors", "rules", "parents")
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
@@ -77,11 +77,6 @@ def provider(plugin: str) -> str | None:
     return extra
 
 
-def recipes() -> dict[str, str]:
-    """The built-in recipes and what each is for."""
-    return {name: body["description"] for name, body in _registry()["recipes"].items()}
-
-
 def load_recipe(
     source: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -101,6 +96,19 @@ def load_recipe(
                 if item is not False
             }
     return checked(Recipe, {"name": name, **body}, f"recipe {name}")
+
+
+def configured(
+    cls: type[Extractor],
+    instance: str,
+    options: Mapping[str, Any],
+    seed: int,
+    assets: Mapping[str, bytes],
+) -> Extractor:
+    """An extractor with its options checked, and with only the assets that it declares."""
+    context = Context(seed, {name: assets[name] for name in cls.assets if name in assets})
+    with blaming(f"extractor {cls.name}"):
+        return cls(checked(cls.Options, options, f"the extractor {instance}"), context)
 
 
 def checked(model: type[SettingsT], values: Mapping[str, Any], what: str) -> SettingsT:
@@ -125,11 +133,12 @@ def _find(source: str) -> tuple[str, dict[str, Any]]:
 
 
 def _built_in(name: str) -> dict[str, Any]:
-    if name not in _registry()["recipes"]:
+    recipes = _registry()["recipes"]
+    if name not in recipes:
         raise UserkindError(
-            f'"{name}" is neither a recipe nor a file. The recipes are: {listing(recipes())}.'
+            f'"{name}" is neither a recipe nor a file. The recipes are: {listing(recipes)}.'
         )
-    return _extended(copy.deepcopy(_registry()["recipes"][name]))
+    return _extended(copy.deepcopy(recipes[name]))
 
 
 def _extended(body: dict[str, Any]) -> dict[str, Any]:

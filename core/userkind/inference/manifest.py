@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
+
+from userkind.plugin.graph import StockKind
 
 FORMAT = 1
 UNKNOWN = "unknown"
@@ -57,7 +59,7 @@ class Manifest(Struct, kw_only=True):
     userkind: str
     language: str | None = None
     targets: dict[str, Target]
-    inputs: dict[str, Literal["text", "number"]]
+    inputs: dict[str, StockKind]
     extractors: dict[str, SavedExtractor]
     assets: dict[str, str] = {}
     recipe: dict[str, Any]

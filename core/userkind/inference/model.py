@@ -20,7 +20,7 @@ from userkind.inference.predictions import Answerer, Predictions
 from userkind.inference.runner import CHUNK, Runner
 from userkind.plugin import Extractor
 from userkind.progress import progress
-from userkind.registry import checked
+from userkind.registry import configured
 
 
 def load(path: PathLike | None = None, assets: Mapping[str, PathLike] | None = None) -> Model:
@@ -148,7 +148,7 @@ def _restore(
             f"and revision {cls.revision} is installed. Train it again, or install the version of "
             f"{saved.package} that it was trained with."
         )
-    options = checked(cls.Options, saved.options, f"the extractor {instance}")
-    extractor = cls(options, cls.context_for(manifest.recipe["training"]["seed"], assets))
+    seed = manifest.recipe["training"]["seed"]
+    extractor = configured(cls, instance, saved.options, seed, assets)
     extractor.state = folder.unpack_state(instance, files)
     return extractor

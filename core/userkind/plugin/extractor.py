@@ -117,10 +117,6 @@ class Extractor:
         raise NotImplementedError
 
     @classmethod
-    def context_for(cls, seed: int, assets: Mapping[str, bytes]) -> Context:
-        return Context(seed, {name: assets[name] for name in cls.assets if name in assets})
-
-    @classmethod
     def is_portable(cls) -> bool:
         """Whether its work lies wholly in the graph, so that a model runs without the plugin."""
         return cls.graph is not Extractor.graph

@@ -188,7 +188,7 @@ class Tensor:
 
     def take(self, positions: Tensor) -> Tensor:
         """The items of a vector at these positions."""
-        return self.apply("GatherElements", positions)  # four times as fast as Gather
+        return self.apply("GatherElements", positions)  # many times as fast as Gather
 
     def keep(self, condition: Tensor) -> Tensor:
         """The items of a vector where `condition` holds."""

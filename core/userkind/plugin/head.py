@@ -17,6 +17,9 @@ class Head:
 
     name: ClassVar[str]
 
+    holds: ClassVar[str] = ""
+    """For the card: whatever it keeps of the training accounts, beyond learned weights."""
+
     Options: ClassVar[type[BaseModel]] = Settings
 
     def __init__(self, options: Any, context: Context) -> None:

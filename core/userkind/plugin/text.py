@@ -78,7 +78,7 @@ class Tokens:
 
 
 class Text(Tokens):
-    """Text fields of every account. `values` are lower case and have no accents; `codes` do."""
+    """Text fields of every account. `codes` are as written; `values` lose case and accents."""
 
     def __init__(self, codes: Tensor, fields: tuple[str, ...], whole: Text | None = None) -> None:
         folded, kinds = (codes.graph.constant(table).astype(np.int32) for table in _tables())

@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from userkind import discovery
-from userkind.fields import field_of
+from userkind.fields import field_name, field_of
 from userkind.plugin import Activity, Reader
 from userkind.readers import json_text
 from userkind.readers.grid import LINE, Grid
@@ -74,7 +74,7 @@ class _Sorter:
         cells = pl.concat(self._frames, how="diagonal")
         if readers := self._summary.readers:
             # Among a platform's records, an object that has no handle is a damaged one.
-            handles = [c.is_not_null() for c in cells if _field(c.name) == "handle"]
+            handles = [c.is_not_null() for c in cells if field_name(c.name) == "handle"]
             named = pl.any_horizontal(False, *handles)
             for line in cells.filter(~named)[LINE]:
                 self._summary.skip(line, f"this is not a {readers[0]} record.")
@@ -160,12 +160,9 @@ def _enveloped(record: dict[str, Any]) -> Iterable[dict[str, Any]] | None:
 
 
 def _names_account(key: str, value: Any) -> bool:
-    return _field(key) in ("id", "handle", "name", "text") and not isinstance(value, dict | list)
-
-
-def _field(key: str) -> str | None:
-    found = field_of(key)
-    return found[0] if found else None
+    return field_name(key) in ("id", "handle", "name", "text") and not isinstance(
+        value, dict | list
+    )
 
 
 def _by_column(table: dict[str, Any]) -> list[dict[str, Any]]:

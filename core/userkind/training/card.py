@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from userkind import discovery
 from userkind.errors import listing
 from userkind.inference.manifest import Manifest
 
@@ -18,8 +19,8 @@ def card(manifest: Manifest, files: Iterable[str]) -> str:
     if manifest.assets:
         needs += f" Give it the same file as in training for: {listing(manifest.assets)}."
     held = ["Weights learned from the training accounts, some for hashes of words and handles."]
-    if recipe["head"]["use"] == "svm":
-        held.append("Support vectors: the fused numbers of some training accounts, with no text.")
+    if kept := discovery.head(recipe["head"]["use"]).holds:
+        held.append(kept)
     if state := [name for name in files if name.startswith("extractors/")]:
         held.append(f"What extractors learned, which may be readable: {listing(state)}.")
     return f"""\

@@ -15,7 +15,7 @@ from scipy.sparse import csgraph
 
 from userkind.accounts import Accounts, as_accounts, is_missing
 from userkind.errors import UserkindError
-from userkind.fields import FIELDS, field_of, plain
+from userkind.fields import FIELDS, field_name, plain
 from userkind.plugin import Array
 from userkind.training.labels import Labels, label_key, read_labels
 
@@ -140,4 +140,4 @@ def with_thinned_copies(
 
 def _meaning(header: str) -> str:
     """What a column holds, by whichever name."""
-    return found[0] if (found := field_of(header)) else plain(header)
+    return field_name(header) or plain(header)

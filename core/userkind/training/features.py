@@ -17,7 +17,7 @@ from userkind.inference.folder import pack_state, unpack_state
 from userkind.inference.runner import Runner
 from userkind.plugin import Array, Bag, Dense, Extractor, Graph, Tensor
 from userkind.plugin.graph import StockKind
-from userkind.registry import Recipe, checked
+from userkind.registry import Recipe, configured
 from userkind.training.onnx_file import OnnxFile, serialise
 
 
@@ -34,12 +34,10 @@ def extractors_of(recipe: Recipe) -> dict[str, Extractor]:
     instances = {**recipe.extractors, **recipe.rules}
     classes = {name: discovery.extractor(instance.use) for name, instance in instances.items()}
     assets = read_assets(recipe.assets, {name for cls in classes.values() for name in cls.assets})
-    made = {}
-    for name, cls in classes.items():
-        options = checked(cls.Options, instances[name].options, f"the extractor {name}")
-        with blaming(f"extractor {cls.name}"):
-            made[name] = cls(options, cls.context_for(recipe.training.seed, assets))
-    return made
+    return {
+        name: configured(cls, name, instances[name].options, recipe.training.seed, assets)
+        for name, cls in classes.items()
+    }
 
 
 def fit_state(name: str, extractor: Extractor, training: Accounts, corpus: Accounts) -> None:

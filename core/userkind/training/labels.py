@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from userkind.accounts import Accounts
 from userkind.errors import UserkindError, listing
+from userkind.fields import NO_VALUE
 from userkind.inference.manifest import UNKNOWN, Target
 
 MAX_CLASSES = 100
-# "none" and "other" are real classes in many coding schemes.
-_UNLABELLED = frozenset({"", UNKNOWN, "na", "n/a", "#n/a", "<na>", "nan", "null"})
+# "none" and "-" are real classes in many coding schemes.
+_UNLABELLED = NO_VALUE - {"none", "-"} | {UNKNOWN}
 
 Labels = list[str | None]
 
@@ -40,11 +41,11 @@ def _tidied(label: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(label.split()))
 
 
-def read_labels(accounts: Accounts, column: str, known: Sequence[str] = ()) -> Labels:
-    """Each account's label, spelled as in `known`, or else as it most often is."""
+def read_labels(accounts: Accounts, column: str) -> Labels:
+    """Each account's label, spelled as it most often is."""
     cells = list(map(_tidied, accounts.texts(column)))
     spellings: dict[str, str | None] = dict.fromkeys(_UNLABELLED)
-    for spelling in (*known, *(cell for cell, _ in Counter(cells).most_common())):
+    for spelling, _ in Counter(cells).most_common():
         spellings.setdefault(label_key(spelling), spelling)
     labels = [spellings[label_key(cell)] for cell in cells]
     if not any(labels):
