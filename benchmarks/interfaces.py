@@ -18,9 +18,10 @@ from workload import BATCH, CLIMATE, CONGRESS, CROWDFLOWER, CROWDFLOWER_FIELDS, 
 
 import userkind
 from userkind.accounts import as_accounts
+from userkind.devices import open_session
 from userkind.inference.feeds import stock_feed
 from userkind.inference.folder import GRAPH
-from userkind.inference.runner import CHUNK, open_session
+from userkind.inference.runner import CHUNK
 
 EXAMPLE = Path(__file__).parents[1] / "examples/campaign.csv"
 LARGE = 200_000

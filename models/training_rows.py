@@ -17,7 +17,8 @@ from userkind.accounts import as_accounts
 from userkind.fields import COUNT_FIELDS
 from userkind.registry import load_recipe
 from userkind.training.examples import with_thinned_copies
-from userkind.training.features import Features, extractors_of
+from userkind.training.features import Features
+from userkind.training.kit import extractors_of
 
 Row = dict[str, Any]
 

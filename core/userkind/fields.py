@@ -54,6 +54,15 @@ _PLAIN = re.compile(r"(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?) ?([kmb]?)\+?")
 NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-"})
 # What a spreadsheet would run, with any marks that already keep it from doing so.
 FORMULA_START = r"'*[=+\-@\t\r]"
+_DEFAULT_PICTURE = re.compile(  # Twitter's, and Mastodon's
+    r"(?:^|[/\\])default_profile(?:_images[/\\].*|(?:_\d)?(?:_(?:normal|bigger|mini|\d+x\d+))?\.\w+)$"
+    r"|(?:^|[/\\])missing\.png$"
+)
+
+
+def is_default_picture(address: str) -> bool:
+    """Whether a path or web address names what a platform shows for an account with no picture."""
+    return bool(_DEFAULT_PICTURE.search(address.lower()))
 
 
 def plain(header: str) -> str:

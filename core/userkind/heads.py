@@ -9,6 +9,8 @@ from pydantic import PositiveFloat, PositiveInt
 
 from userkind.plugin import Array, Head, Settings, Tensor, hookimpl
 
+_MAX_KERNEL_ROWS = 14_000  # their kernel takes 1.6 GB
+
 
 class Logistic(Head):
     """Logistic regression."""
@@ -75,24 +77,35 @@ class Svm(Head):
         c: PositiveFloat = 1.0
 
     def fit(self, x: Array, y: NDArray[np.intp], weights: Array) -> None:
+        from sklearn.metrics.pairwise import rbf_kernel
         from sklearn.svm import SVC
 
-        self.gamma = 1 / (float(x.var(axis=0).sum()) or 1)
-        self.machine = SVC(C=self.options.c, gamma=self.gamma, cache_size=500).fit(x, y, weights)
+        self.gamma = 1 / (float(x.var(dtype=np.float64)) * x.shape[1] or 1)  # SVC's own default
+        self.machine = SVC(C=self.options.c, gamma=self.gamma, cache_size=500)
+        if len(x) <= _MAX_KERNEL_ROWS:  # one matrix product, ten times as fast as libsvm's loops
+            kernel = rbf_kernel(x.astype(np.float64), gamma=self.gamma)
+            self.machine.set_params(kernel="precomputed").fit(kernel, y, weights)
+        else:
+            self.machine.fit(x, y, weights)
+        self.vectors = x[self.machine.support_]
 
     def graph(self, x: Tensor) -> Tensor:
-        """Each class's margins over the others, added up."""
-        vectors, duals = self.machine.support_vectors_, self.machine.dual_coef_
+        """Each class's margins over the others added up, with the winner of their vote on top."""
+        vectors, duals = self.vectors, self.machine.dual_coef_
         owner = np.repeat(self.machine.classes_, self.machine.n_support_)
         pairs = list(combinations(self.machine.classes_, 2))
         pulls = [duals[b - 1] * (owner == a) + duals[a] * (owner == b) for a, b in pairs]
         squared = x.linear(-2 * vectors.T, (vectors**2).sum(axis=1)) + (x * x).sum(1)
         kernel = (squared * -self.gamma).apply("Exp")
+        margins = kernel.linear(np.transpose(pulls), self.machine.intercept_)
+        if len(pairs) == 1:  # of two classes, scikit-learn gives the margin of the second
+            return margins
         one_hot = np.eye(len(self.machine.classes_))
         sides = np.array([one_hot[a] - one_hot[b] for a, b in pairs])
-        if len(pairs) == 1:  # of two classes, scikit-learn gives the margin of the second
-            sides = -sides
-        return kernel.linear(np.transpose(pulls) @ sides, self.machine.intercept_ @ sides)
+        votes = (margins > 0).astype(np.float32).linear(sides, (sides < 0).sum(axis=0))
+        sums: Tensor = margins @ sides
+        on_top = sums.apply("ReduceMax", x.graph.constant([1], np.int64)) + 0.01
+        return on_top.where(votes.apply("Hardmax") > 0, sums)
 
 
 class Forest(Head):
@@ -124,6 +137,9 @@ class Forest(Head):
         sizes = [tree.node_count for tree in trees]
         tree, node = np.repeat(range(len(trees)), sizes), np.concatenate(list(map(range, sizes)))
         leaf, voted = np.nonzero(value[:, 0] * (left < 0)[:, None])
+        # Rounded up to float32, a threshold could pass a value that lies just above it.
+        rounded = threshold.astype(np.float32)
+        threshold = np.where(rounded > threshold, np.nextafter(rounded, -np.inf), rounded)
         shares = x.apply(
             "TreeEnsembleRegressor",
             domain="ai.onnx.ml",
@@ -152,12 +168,12 @@ class Bayes(Head):
     def fit(self, x: Array, y: NDArray[np.intp], weights: Array) -> None:
         from sklearn.naive_bayes import GaussianNB
 
-        self.bayes = GaussianNB().fit(x, y, weights)
+        # Unwidened, a feature that is constant within one class would decide alone.
+        self.bayes = GaussianNB(var_smoothing=0.05).fit(x, y, weights)
 
     def graph(self, x: Tensor) -> Tensor:
         """The log of each class's probability, short of the extremes that are always wrong."""
-        # Unwidened, a feature that is constant within one class would decide alone.
-        means, variances = self.bayes.theta_, self.bayes.var_ + 0.05
+        means, variances = self.bayes.theta_, self.bayes.var_ + 1e-9
         constants = (means**2 / variances + np.log(variances)).sum(axis=1) / -2
         linear = x.linear((means / variances).T, constants + np.log(self.bayes.class_prior_))
         joint: Tensor = linear + (x * x) @ (-0.5 / variances).T

@@ -29,7 +29,8 @@ def _describe(offer: Offer) -> dict[str, Any]:
         return row  # its inputs and width wait on a recipe
     try:
         extractor = offer.cls(offer.cls.Options(), Context())
-        return row | {"inputs": list(extractor.fields), "width": extractor.output.width}
+        width = extractor.output.width or None  # a backbone's waits on its weights
+        return row | {"inputs": list(extractor.fields), "width": width}
     except Exception as error:
         return row | {"state": f"broken: {type(error).__name__}: {error}"}
 

@@ -10,20 +10,20 @@ T = TypeVar("T")
 
 def progress(items: Iterable[T], doing: str, total: int | None = None) -> Iterable[T]:
     """The same items, counted on stderr as they are taken."""
-    return _bar(items, doing, total) if _on_terminal() else items
+    return _bar(items, doing, total) if on_terminal() else items
 
 
 @contextmanager
 def byte_progress(doing: str, total: int) -> Iterator[Callable[[int], object]]:
     """Give a function to call with the number of bytes that are done so far."""
-    if not _on_terminal():
+    if not on_terminal():
         yield lambda done: None
         return
     with _bar(None, doing, total, unit="B", unit_scale=True) as bar:
         yield lambda done: bar.update(done - bar.n)
 
 
-def _on_terminal() -> bool:
+def on_terminal() -> bool:
     return bool(sys.stderr and sys.stderr.isatty())
 
 

@@ -5,17 +5,18 @@ from __future__ import annotations
 import copy
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from userkind.errors import UserkindError, blaming, listing
 from userkind.files import PathLike, shipped
 from userkind.plugin import Context, Extractor, Settings
 
-_SECTIONS = ("extractors", "rules", "parents")
+_SECTIONS = ("extractors", "rules", "parents", "heads", "modalities", "baselines")
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
 
@@ -50,6 +51,25 @@ class Training(Settings):
     sparse_c: float = Field(default=2.5, gt=0)
     inner_folds: int = Field(default=5, ge=2, le=20)
     thinned_copies: int = Field(default=2, ge=0, le=20)
+    fusion: Literal["stacked", "plain"] = "stacked"
+
+
+class Baseline(Settings):
+    """Something to compare with: a `model` that ships with userkind, or an extractor to `use`.
+
+    `answers` gives the labels that each of its answers, or columns, may stand for.
+    """
+
+    model: str | None = None
+    use: str | None = None
+    answers: dict[str, list[str]]
+    note: str = ""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Baseline:
+        if (self.model is None) == (self.use is None):
+            raise ValueError("give either model or use")
+        return self
 
 
 class Recipe(Settings):
@@ -61,9 +81,18 @@ class Recipe(Settings):
     rules: dict[str, Rule] = Field(default_factory=dict)
     head: Instance = Field(default_factory=lambda: Instance(use="logistic"))
     parents: dict[str, list[str]] = Field(default_factory=dict)
+    # For an ablation, and no part of a model.
+    heads: dict[str, dict[str, Any]] = Field(default_factory=dict, exclude=True)
+    modalities: dict[str, list[str]] = Field(default_factory=dict, exclude=True)
+    baselines: dict[str, Baseline] = Field(default_factory=dict, exclude=True)
     # Paths are the user's own business, and stay out of a saved model.
     assets: dict[str, Path] = Field(default_factory=dict, exclude=True)
     training: Training = Field(default_factory=Training)
+
+    def with_head(self, head: Instance) -> Recipe:
+        """The same recipe with this head, whose options default to those in `heads`."""
+        whole = Instance.model_validate({**self.heads.get(head.use, {}), **head.model_dump()})
+        return self.model_copy(update={"head": whole})
 
 
 @cache
@@ -75,6 +104,12 @@ def provider(plugin: str) -> str | None:
     """The extra that a known plugin needs for training."""
     extra: str | None = _registry()["plugins"].get(plugin, {}).get("extra")
     return extra
+
+
+def known_weights(repository: str) -> dict[str, str]:
+    """The `sha256` and `licence` of a model on huggingface.co, if it is listed."""
+    listed = {name.lower(): entry for name, entry in _registry()["weights"].items()}
+    return dict(listed.get(repository.lower(), {}))
 
 
 def load_recipe(
@@ -90,25 +125,24 @@ def load_recipe(
         body = _changed(body, value)
     for section in _SECTIONS:
         if isinstance(body.get(section), dict):
+            plugins = section in ("extractors", "rules")
             body[section] = {
-                key: {"use": key, **item} if isinstance(item, dict) else item
+                key: {"use": key, **item} if plugins and isinstance(item, dict) else item
                 for key, item in body[section].items()
                 if item is not False
             }
-    return checked(Recipe, {"name": name, **body}, f"recipe {name}")
+    recipe = checked(Recipe, {"name": name, **body}, f"recipe {name}")
+    return recipe.with_head(recipe.head)
 
 
 def configured(
-    cls: type[Extractor],
-    instance: str,
-    options: Mapping[str, Any],
-    seed: int,
-    assets: Mapping[str, bytes],
+    cls: type[Extractor], instance: str, options: Mapping[str, Any], context: Context
 ) -> Extractor:
     """An extractor with its options checked, and with only the assets that it declares."""
-    context = Context(seed, {name: assets[name] for name in cls.assets if name in assets})
+    assets = {name: content for name, content in context.assets.items() if name in cls.assets}
     with blaming(f"extractor {cls.name}"):
-        return cls(checked(cls.Options, options, f"the extractor {instance}"), context)
+        chosen = checked(cls.Options, options, f"the extractor {instance}")
+        return cls(chosen, replace(context, assets=assets))
 
 
 def checked(model: type[SettingsT], values: Mapping[str, Any], what: str) -> SettingsT:

@@ -10,9 +10,17 @@ from typing import Any
 from unicodedata import normalize
 
 import numpy as np
-from pydantic import ConfigDict, create_model
 
-from userkind.plugin import Array, Context, Dense, Extractor, Settings, UserkindError, hookimpl
+from userkind.plugin import (
+    Array,
+    Context,
+    Dense,
+    Extractor,
+    Settings,
+    UserkindError,
+    hookimpl,
+    one_field,
+)
 from userkind_liwc.dictionary import Dictionary
 
 _LINK = re.compile(r"https?://\S+")
@@ -44,14 +52,13 @@ class Liwc(Extractor):
 
     class Options(Settings):
         field: str = "description"
+        logs: bool = False
+        """Whether the percentages are on a log scale too."""
 
     def __init__(self, options: Any, context: Context) -> None:
         super().__init__(options, context)
         self.dictionary = _dictionary(context.assets.get("liwc"))
-        fields: dict[str, Any] = {options.field: (str, ...)}
-        self.Input = create_model(
-            "Input", __config__=ConfigDict(coerce_numbers_to_str=True), **fields
-        )
+        self.Input = one_field(options.field)
         self.output = Dense(
             columns=("wc", "wps", *self.dictionary.categories, "dic", "sixltr", *_MARKS, "allpunc")
         )
@@ -68,6 +75,7 @@ class Liwc(Extractor):
         marks = _count_marks(texts)
         counts = np.column_stack([self.dictionary.count(words), long, marks, marks.sum(axis=1)])
         shares = 100 * counts / np.maximum(total, 1)[:, None]
+        shares = np.log1p(shares) if self.options.logs else shares
         return np.column_stack([np.log1p(total), np.log1p(total / sentences), shares]).astype(
             np.float32
         )

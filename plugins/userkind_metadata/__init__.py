@@ -1,5 +1,7 @@
 """An account's counts, and the shape of its handle, bio and post."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from userkind.plugin import Dense, Extractor, Graph, Kind, Settings, Tensor, Text, hookimpl
@@ -43,10 +45,14 @@ class Metadata(Extractor):
         return g.concat(blocks, axis=1)
 
 
-def _counts(g: Graph) -> list[Tensor]:
-    counts = g.stack([g.number(field) for field in _CEILINGS]).transpose()
+def _known(g: Graph, fields: Iterable[str], ceilings: object = np.inf) -> Tensor:
+    counts = g.stack([g.number(field) for field in fields]).transpose()
     known = counts > -0.5  # some collectors write -1 for a count that they lack
-    capped = counts.apply("Min", list(_CEILINGS.values())).where(known, np.nan)
+    return counts.apply("Min", ceilings).where(known, np.nan)
+
+
+def _counts(g: Graph) -> list[Tensor]:
+    capped = _known(g, _CEILINGS, list(_CEILINGS.values()))
     logs = capped.log1p()
     pairs = logs.select([0, 1]) * logs.select([2, 3])
     return [logs, logs * logs, (capped + 1).apply("Reciprocal"), pairs]
@@ -63,6 +69,17 @@ def _shapes(text: Text) -> Tensor:
     return text.matrix([lengths.apply("Min", _LONGEST).apply("Log"), *shares, starts_upper])
 
 
+class Counts(Extractor):
+    """Followers, followed accounts and posts on a log scale, and the badge."""
+
+    name = "counts"
+    fields = ("follower_count", "following_count", "post_count", "verified")
+    output = Dense(columns=fields)
+
+    def graph(self, g: Graph) -> Tensor:
+        return _known(g, self.fields).log1p()
+
+
 @hookimpl
 def userkind_extractors() -> list[type[Extractor]]:
-    return [Metadata]
+    return [Metadata, Counts]

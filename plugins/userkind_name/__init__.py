@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 from userkind.plugin import Dense, Extractor, Graph, Tensor, Text, hookimpl
 from userkind_name.given import FIELDS, find_given_names
+from userkind_name.guesser import Guesser
 from userkind_name.spelling import Spelling
 from userkind_name.vocabulary import Role
 
@@ -45,4 +46,4 @@ class Name(Extractor):
 
 @hookimpl
 def userkind_extractors() -> list[type[Extractor]]:
-    return [Name]
+    return [Name, Guesser]

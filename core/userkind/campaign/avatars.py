@@ -13,6 +13,7 @@ import polars as pl
 from userkind.assets import checksum
 from userkind.campaign.downloads import download
 from userkind.errors import UserkindError
+from userkind.fields import is_default_picture
 from userkind.files import PathLike, written_whole
 from userkind.inference.output import write
 from userkind.progress import progress
@@ -47,6 +48,8 @@ def fetch_avatars(data: Any, folder: PathLike, *, allow_private: bool = False) -
             draft.write_bytes(picture)
         held[stems[address]] = name
 
+    defaults = dict.fromkeys(filter(is_default_picture, stems), "is the platform's default")
+    stems = {address: stem for address, stem in stems.items() if address not in defaults}
     missing = [address for address, stem in stems.items() if stem not in held]
     stopped = Event()
     addresses = takewhile(lambda _: not stopped.is_set(), progress(missing, "Fetching"))
@@ -57,14 +60,15 @@ def fetch_avatars(data: Any, folder: PathLike, *, allow_private: bool = False) -
         finally:
             stopped.set()
 
+    problems = defaults | failures
     table = accounts.with_columns(
-        image=pl.Series([held.get(stems[a]) for a in accounts["image"]], dtype=pl.String),
-        problem=pl.Series([failures.get(a) for a in accounts["image"]], dtype=pl.String),
+        image=pl.Series([held.get(stems.get(a, "")) for a in accounts["image"]], dtype=pl.String),
+        problem=pl.Series([problems.get(a) for a in accounts["image"]], dtype=pl.String),
     ).select(_COLUMNS)
     write(table, home / TABLE)
     fetched, earlier = len(missing) - len(failures), len(stems) - len(missing)
     log.info("Fetched %s, and had %s already.", counted(fetched, "picture"), f"{earlier:,}")
-    for problem, count in Counter(failures.values()).most_common():
+    for problem, count in Counter(problems.values()).most_common():
         log.warning("Not fetched: %s, where each %s.", counted(count, "picture"), problem)
     return table
 

@@ -108,10 +108,16 @@ asset_option = click.option(
     callback=pairs,
     help="A file for an extractor, as in liwc=mine.dic. Repeatable.",
 )
+device_option = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda"], case_sensitive=False),
+    default="auto",
+    help="Where networks run. auto, the default, takes a GPU if one works.",
+)
 
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the choice of a model and its answers: `folder`, `assets`, `coarse`, `min_confidence`."""
+    """Add `folder`, `assets` and `device` for the model, and `coarse` and `min_confidence`."""
     folder = click.option(
         "--model", "folder", metavar="DIR", help="A trained model to use instead of the default."
     )
@@ -125,4 +131,4 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="0..1",
         help="Below this, answer with the parent class, and then with unknown.",
     )
-    return folder(asset_option(coarse(min_confidence(command))))
+    return folder(asset_option(device_option(coarse(min_confidence(command)))))

@@ -22,6 +22,7 @@ def command(
     inputs: Inputs,
     folder: str | None,
     assets: dict[str, str],
+    device: str,
     coarse: bool,
     min_confidence: float,
     keep: tuple[str, ...],
@@ -34,7 +35,7 @@ def command(
     if output is not None:
         check_output(output, [*inputs.paths, *assets.values()])
         check_format(output)
-    model = load(folder, assets)
+    model = load(folder, assets, device)
     data = inputs.read(max_posts=model.max_posts)
     predictions = model.predict(data, coarse=coarse, min_confidence=min_confidence, keep=keep)
     write(predictions.to_polars(), output)

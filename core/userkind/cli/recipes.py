@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from userkind.cli.inputs import asset_option, pairs
+from userkind.cli.inputs import asset_option, device_option, pairs
 
 
 def _settings(
@@ -23,7 +23,7 @@ def _value(text: str) -> Any:
 
 
 def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `target`, `recipe`, `settings`, `assets` and `group`."""
+    """Add `target`, `recipe`, `settings`, `assets`, `device` and `group`."""
     target = click.option(
         "--target",
         multiple=True,
@@ -43,4 +43,4 @@ def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
     group = click.option(
         "--group", metavar="COL", help="Keep accounts that share this value together in each split."
     )
-    return target(recipe(settings(asset_option(group(command)))))
+    return target(recipe(settings(asset_option(device_option(group(command))))))

@@ -24,6 +24,7 @@ def command(
     inputs: Inputs,
     folder: str | None,
     assets: dict[str, str],
+    device: str,
     coarse: bool,
     min_confidence: float,
     as_json: bool,
@@ -37,7 +38,7 @@ def command(
         check_output(output, [*inputs.paths, *assets.values()])
         if Path(output).suffix.lower() != ".json":
             raise UserkindError(f"Cannot write a report in {output}. End the name in .json.")
-    model = load(folder, assets)
+    model = load(folder, assets, device)
     data = inputs.read(max_posts=model.max_posts)
     result = report(data, model, coarse=coarse, min_confidence=min_confidence)
     document = json.dumps(result.to_dict(), indent=2)

@@ -22,9 +22,8 @@ def command(inputs: Inputs, output: str, **options: Any) -> None:
 
     check_output(output, inputs.paths)
     check_destination(output)
-    data = inputs.read(
-        max_posts(load_recipe(options["recipe"], options["settings"], options["assets"]))
-    )
+    recipe = load_recipe(options["recipe"], options["settings"], options["assets"])
+    data = inputs.read(max_posts(recipe, options["device"]))
     model = train(data, **options)
     model.save(output)
     for target, counts in model.manifest.trained_on.items():

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 
 from userkind.accounts import Accounts, is_missing
 from userkind.errors import UserkindError, blaming
-from userkind.plugin import Bag, Dense, Extractor, Graph, Segments, Tensor
+from userkind.inference.encoding import encode
+from userkind.plugin import Backbone, Bag, Dense, Extractor, Graph, Segments, Tensor
 
 Feed = dict[str, np.ndarray]
 
@@ -79,11 +80,15 @@ _SPARSE_PARTS = (("indices", np.int32), ("weights", np.float32), ("last", np.boo
 def python_feed(instance: str, extractor: Extractor, accounts: Accounts) -> Feed:
     """Run `transform`, and check its result against what the extractor declared."""
     places, rows = input_rows(extractor, accounts)
-    width = extractor.output.width
+    output = extractor.output
+    width = output.width
     with blaming(f"extractor {extractor.name}"):
-        if isinstance(extractor.output, Dense):
+        if isinstance(output, Dense):
             values = np.full((len(accounts), width), np.nan, np.float32)
-            if rows:
+            if rows and isinstance(extractor, Backbone):
+                for place, vector in zip(places, encode(extractor, rows), strict=True):
+                    values[place] = np.nan if vector is None else vector
+            elif rows:
                 values[places] = _checked_dense(extractor.transform(rows), len(rows), width)
             return {f"{instance}:values": values}
         found = dict(zip(places, extractor.transform(rows) if rows else [], strict=True))

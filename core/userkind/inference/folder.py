@@ -14,7 +14,7 @@ from userkind.assets import checksum
 from userkind.errors import UserkindError, listing
 from userkind.files import PathLike, written_whole
 from userkind.inference.manifest import FORMAT, Manifest
-from userkind.plugin import State
+from userkind.plugin import Extractor, State
 
 MANIFEST, GRAPH, CARD = "model.json", "model.onnx", "CARD.md"
 Files = dict[str, bytes]
@@ -97,6 +97,12 @@ def unpack_state(instance: str, files: Mapping[str, bytes]) -> State:
         for name, content in files.items()
         if (path := PurePosixPath(name)).parent == PurePosixPath("extractors", instance)
     }
+
+
+def fingerprint(extractor: Extractor) -> str:
+    """A digest of which extractor this is, and of its state."""
+    state = sorted((k, checksum(v)) for k, v in pack_state("", extractor.state).items())
+    return checksum(repr((extractor.name, extractor.revision, state)).encode())
 
 
 def _read_manifest(folder: Path) -> Manifest:

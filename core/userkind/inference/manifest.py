@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from userkind.networks import Conversion, Origin
 from userkind.plugin.graph import StockKind
 
 FORMAT = 1
@@ -43,6 +44,19 @@ class Target(Struct, frozen=True):
         return [[answer in self.lineage(name) for answer in self.answers] for name in self.classes]
 
 
+class SavedBackbone(Struct, frozen=True):
+    """A backbone's graphs, which lie in the model's folder."""
+
+    origin: Origin
+    width: int
+    frozen: Conversion | None
+    tuned: Conversion | None
+
+    @property
+    def conversions(self) -> list[Conversion]:
+        return [conversion for conversion in (self.frozen, self.tuned) if conversion]
+
+
 class SavedExtractor(Struct, frozen=True):
     """An extractor as it was at training. One that is not portable must be installed to predict."""
 
@@ -52,6 +66,7 @@ class SavedExtractor(Struct, frozen=True):
     options: dict[str, Any]
     portable: bool
     fit_on_corpus: bool = False
+    backbone: SavedBackbone | None = None
 
 
 class Manifest(Struct, kw_only=True):

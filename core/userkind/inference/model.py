@@ -8,28 +8,34 @@ from typing import Any
 
 import numpy as np
 
-from userkind import discovery
 from userkind.accounts import Accounts, as_accounts
 from userkind.assets import check_assets, read_assets
+from userkind.devices import resolve
 from userkind.errors import UserkindError, listing
 from userkind.fields import FIELDS
 from userkind.files import PathLike, shipped
 from userkind.inference import folder
-from userkind.inference.manifest import Manifest, SavedExtractor
+from userkind.inference.encoding import gaps_reported
+from userkind.inference.manifest import Manifest
 from userkind.inference.predictions import Answerer, Predictions
+from userkind.inference.restoring import restore
 from userkind.inference.runner import CHUNK, Runner
-from userkind.plugin import Extractor
+from userkind.plugin import Context
 from userkind.progress import progress
-from userkind.registry import configured
 
 
-def load(path: PathLike | None = None, assets: Mapping[str, PathLike] | None = None) -> Model:
-    """Open a model folder, or the default model. `assets` are the files it was trained with."""
+def load(
+    path: PathLike | None = None, assets: Mapping[str, PathLike] | None = None, device: str = "auto"
+) -> Model:
+    """Open a model folder, or the default model. `assets` are the files it was trained with.
+
+    With the `device` "auto", backbones run on a GPU if one works. "cuda" puts all the graphs there.
+    """
     if path is None or (path == "default" and not Path(path).exists()):
         path = shipped("models/default")
     manifest, files = folder.read_folder(path)
     contents = read_assets(assets or {}, manifest.assets)
-    return Model(manifest, files, contents, name=Path(path).resolve().name)
+    return Model(manifest, files, contents, name=Path(path).resolve().name, device=device)
 
 
 class Model:
@@ -41,25 +47,27 @@ class Model:
         files: folder.Files,
         assets: Mapping[str, bytes] = {},
         name: str | None = None,
+        device: str = "auto",
     ) -> None:
         check_assets(assets, manifest.assets)
-        self._assets = assets
+        self._assets, self._device = assets, device
         self.manifest = manifest
         self.files = files
         self.name: str = name or manifest.recipe["name"]
         self.language = manifest.language
         self.targets = manifest.targets
-        extractors = {
-            instance: _restore(instance, saved, manifest, files, assets)
-            for instance, saved in manifest.extractors.items()
-            if not saved.portable
-        }
+        in_python = {name: e for name, e in manifest.extractors.items() if not e.portable}
+        # The model's own graph is too small to gain by a GPU, so it goes there only if asked.
+        own_device = "cpu" if device == "auto" else resolve(device)
+        seed = manifest.recipe["training"]["seed"]
+        context = Context(seed, assets, resolve(device) if in_python else own_device)
+        extractors = {name: restore(name, e, files, context) for name, e in in_python.items()}
         self.max_posts = max([1, *(extractor.max_posts for extractor in extractors.values())])
         self.fields = {*manifest.inputs, *(f for e in extractors.values() for f in e.fields)}
         self._known = self.fields.union(FIELDS)
         self._answerers = {name: Answerer(name, target) for name, target in self.targets.items()}
         try:
-            self._runner = Runner(files[folder.GRAPH], manifest.inputs, extractors)
+            self._runner = Runner(files[folder.GRAPH], manifest.inputs, extractors, own_device)
         except Exception as error:  # ONNX Runtime's exceptions share no base class
             raise UserkindError(f"ONNX Runtime cannot open the model: {error}") from error
         self._check_graph()
@@ -75,7 +83,7 @@ class Model:
             raise UserkindError(message) from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.manifest, self.files, self._assets, self.name)
+        return Model, (self.manifest, self.files, self._assets, self.name, self._device)
 
     def __repr__(self) -> str:
         targets = {name: target.classes for name, target in self.targets.items()}
@@ -107,7 +115,8 @@ class Model:
                 f"It reads: {listing(sorted(self.fields))}."
             )
         kept = [accounts.header(name) for name in ([keep] if isinstance(keep, str) else keep)]
-        outputs = self._outputs(accounts)
+        with gaps_reported():
+            outputs = self._outputs(accounts)
         columns: dict[str, list[Any] | np.ndarray] = {
             name: [text or None for text in accounts.texts(name)] for name in ("id", "handle")
         }
@@ -127,28 +136,3 @@ class Model:
         chunks = self._runner.chunks(accounts)
         parts = list(progress(chunks, "Predicting", total=-(-len(accounts) // CHUNK)))
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def _restore(
-    instance: str,
-    saved: SavedExtractor,
-    manifest: Manifest,
-    files: folder.Files,
-    assets: Mapping[str, bytes],
-) -> Extractor:
-    if ("extractor", saved.use) not in discovery.catalogue().offers:
-        raise UserkindError(
-            f"The model needs the extractor {saved.use}, from the package {saved.package}. "
-            "Install that, and see `userkind plugins list`."
-        )
-    cls = discovery.extractor(saved.use)
-    if cls.revision != saved.revision:
-        raise UserkindError(
-            f"The model was trained with revision {saved.revision} of the extractor {saved.use}, "
-            f"and revision {cls.revision} is installed. Train it again, or install the version of "
-            f"{saved.package} that it was trained with."
-        )
-    seed = manifest.recipe["training"]["seed"]
-    extractor = configured(cls, instance, saved.options, seed, assets)
-    extractor.state = folder.unpack_state(instance, files)
-    return extractor

@@ -1,7 +1,9 @@
 """All that a plugin author imports."""
 
 from userkind.accounts import Post
-from userkind.errors import UserkindError
+from userkind.errors import UserkindError, listing, needing
+from userkind.fields import is_default_picture
+from userkind.plugin.backbone import Backbone, BackboneOptions, Unusable
 from userkind.plugin.extractor import (
     Array,
     Bag,
@@ -12,6 +14,7 @@ from userkind.plugin.extractor import (
     Sparse,
     SparseRows,
     State,
+    one_field,
 )
 from userkind.plugin.graph import Graph, Tensor
 from userkind.plugin.head import Head
@@ -23,6 +26,8 @@ from userkind.plugin.text import Kind, Text, Tokens, word_key
 __all__ = [
     "Activity",
     "Array",
+    "Backbone",
+    "BackboneOptions",
     "Bag",
     "Context",
     "Dense",
@@ -41,8 +46,13 @@ __all__ = [
     "Tensor",
     "Text",
     "Tokens",
+    "Unusable",
     "UserkindError",
     "hookimpl",
     "html_to_text",
+    "is_default_picture",
+    "listing",
+    "needing",
+    "one_field",
     "word_key",
 ]

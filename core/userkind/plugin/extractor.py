@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, create_model
 
 from userkind.plugin.graph import Graph, Tensor
 from userkind.plugin.segments import Segments
@@ -63,11 +63,19 @@ class Context:
     assets: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     """Those of the extractor's `assets` that the user supplied."""
 
+    device: Literal["cpu", "cuda"] = "cpu"
+
 
 class Settings(BaseModel):
     """A base for `Options` that refuses a misspelt setting."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+def one_field(name: str, kind: Any = str) -> type[BaseModel]:
+    """An `Input` for a field that an option names."""
+    fields: dict[str, Any] = {name: (kind, ...)}
+    return create_model("Input", __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
 
 
 class Extractor:

@@ -1,6 +1,8 @@
 """One file of any format as records."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 
 import polars as pl
 
@@ -50,6 +52,8 @@ def read_file(
         )
     records = _with_dates(records, summary, needs_dates)
     summary.announce()
+    if not isinstance(path, Memory):
+        records = _with_pictures_found(records, Path(path).parent)
     return _with_own_words(records), summary
 
 
@@ -85,6 +89,16 @@ def _with_dates(records: pl.DataFrame, summary: FileSummary, needed: bool) -> pl
         summary.skip(lines[row], f'"{written[row][:40]}" is not a date. Write it as 2024-01-31.')
         summary.records -= 1
     return timed.filter(~unread)
+
+
+def _with_pictures_found(records: pl.DataFrame, home: Path) -> pl.DataFrame:
+    """A picture's relative path starts at the file that gives it, if such a picture is there."""
+    written = records["image"].drop_nulls()
+    paths = written.filter(~written.str.contains("://", literal=True)).unique()
+    # os.path, since pathlib raises an error for a cell that is too long to be a path.
+    beside = {path: os.path.join(home, path.replace("\\", "/")) for path in paths}  # noqa: PTH118
+    found = {path: there for path, there in beside.items() if os.path.isfile(there)}  # noqa: PTH113
+    return records.with_columns(pl.col("image").replace(found)) if found else records
 
 
 def _with_own_words(records: pl.DataFrame) -> pl.DataFrame:

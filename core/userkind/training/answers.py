@@ -39,7 +39,7 @@ def decide(
     holds: list[Tensor] = []
     cases: list[tuple[np.ndarray, np.ndarray]] = []
     for name, rule in recipe.rules.items():
-        columns = _columns(name, features, list(rule.answers))
+        columns = columns_of(name, features, list(rule.answers))
         found = [_verdict(target, verdict, rule.against) for verdict in rule.answers.values()]
         if applying := [column for column, case in zip(columns, found, strict=True) if case]:
             holds.append(features.dense[name].select(applying) > 0)
@@ -79,11 +79,11 @@ def _verdict(
     return moves, votes
 
 
-def _columns(rule: str, features: Features, wanted: Sequence[str]) -> list[int]:
-    output = features.extractors[rule].output
+def columns_of(name: str, features: Features, wanted: Sequence[str]) -> list[int]:
+    output = features.extractors[name].output
     offered = output.columns if isinstance(output, Dense) else ()
-    if absent := [name for name in wanted if name not in offered]:
+    if absent := [column for column in wanted if column not in offered]:
         raise UserkindError(
-            f"The rule {rule} has no column {absent[0]}. Its columns are: {listing(offered)}."
+            f"The extractor {name} has no column {absent[0]}. Its columns are: {listing(offered)}."
         )
-    return [offered.index(name) for name in wanted]
+    return [offered.index(column) for column in wanted]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from userkind import discovery
 from userkind.errors import listing
-from userkind.inference.manifest import Manifest
+from userkind.inference.manifest import Manifest, SavedBackbone
 
 
 def card(manifest: Manifest, files: Iterable[str]) -> str:
@@ -23,6 +23,13 @@ def card(manifest: Manifest, files: Iterable[str]) -> str:
         held.append(kept)
     if state := [name for name in files if name.startswith("extractors/")]:
         held.append(f"What extractors learned, which may be readable: {listing(state)}.")
+    if any(saved.backbone and saved.backbone.tuned for saved in extractors.values()):
+        held.append("A network that was fine-tuned on them.")
+    backbones = "".join(
+        f"\n- {name}: {_backbone(saved.options['model'], saved.backbone)}"
+        for name, saved in extractors.items()
+        if saved.backbone
+    )
     return f"""\
 # A userkind model
 
@@ -30,7 +37,7 @@ Trained with userkind {manifest.userkind}, the recipe {_code(recipe["name"])} an
 {_code(recipe["head"]["use"])}. {needs}
 
 Extractors: {used}.
-
+{backbones and backbones + chr(10)}
 ## Training labels
 
 {targets}
@@ -49,6 +56,15 @@ No record or account name is stored. {" ".join(held)}
 The answers are estimates of how accounts present. Use them to describe groups, and not to make
 decisions about any one person. Add here where the labels came from and whom they cover.
 """
+
+
+def _backbone(name: str, saved: SavedBackbone) -> str:
+    first, licence = saved.conversions[0], saved.origin.licence or "see its source"
+    error = f", with an error of {first.error:.1%}" * (first.precision != "full")
+    return (
+        f"{_code(name)} in {first.precision} precision{error}. Its weights have the SHA-256 "
+        f"{saved.origin.sha256}. Licence: {licence}."
+    )
 
 
 def _code(text: str) -> str:

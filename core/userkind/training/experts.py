@@ -1,4 +1,4 @@
-"""Linear experts, which turn each sparse extractor's many indices into a few scores.
+"""Linear experts, which turn a sparse extractor's indices, or a wide vector, into a few scores.
 
 A head learns from the scores that the experts give to accounts held out of their training. So it
 weighs each modality by how well it really does, and a wide, weak one cannot drown a narrow one.
@@ -7,20 +7,27 @@ weighs each modality by how well it really does, and a wide, weak one cannot dro
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from userkind.plugin import Array, Bag, Segments, Tensor
 from userkind.registry import Training
 from userkind.training.features import SparseBlock
-from userkind.training.labels import Branching
+from userkind.training.lesson import Lesson
 from userkind.training.splits import Rows, held_out
+
+Matrix: TypeAlias = "sparse.csr_array | Array"
+Fit = Callable[[Matrix, Rows, Array], Array]
+
+_SHRINKAGES = np.geomspace(0.01, 30, 8)  # times the number of columns
 
 
 @dataclass(frozen=True)
@@ -31,17 +38,9 @@ class Expert:
     held_out: Array
 
 
-def fit_expert(
-    block: SparseBlock,
-    vectors: Array | None,
-    choices: Sequence[Branching],
-    folds: NDArray[np.intp],
-    weights: Array,
-    whole: Rows,
-    training: Training,
-) -> Expert:
-    """One score for a choice of two, and one for each child otherwise. Learns from `whole` rows."""
-    usable = block.present & whole
+def fit_expert(block: SparseBlock, vectors: Array | None, lesson: Lesson) -> Expert:
+    """Logistic regression on TF-IDF weights, or on the vectors that the indices stand for."""
+    usable = block.present & lesson.whole
     counts = np.bincount(block.matrix[usable].indices, minlength=block.matrix.shape[1])
     basis = sparse.diags_array(np.log((1 + usable.sum()) / (1 + counts)) + 1)
     if vectors is not None:
@@ -49,30 +48,77 @@ def fit_expert(
     x = block.matrix @ basis
     norm = np.sqrt((x[usable] * x[usable]).sum(axis=1)).mean() or 1
     x, basis = x / norm, basis / norm
-
-    tables, scores = [], []
-    for choice in choices:
-        splits = list(held_out(folds, np.where(usable, choice.y, -1)))
-        for child in [1] if len(choice.children) == 2 else range(len(choice.children)):
-            score, fitted = np.zeros(len(folds)), []
-            for rows, held in splits:
-                fitted.append(_fit(x[rows], choice.y[rows] == child, weights[rows], training))
-                score[held] = x[held] @ fitted[-1]
-            # The mean of the folds' experts scores on the scale that the head has learned.
-            tables.append((basis @ np.mean(fitted, axis=0)).astype(np.float32))
-            scores.append(np.where(block.present, score, np.nan))
-    return Expert(tables, np.column_stack(scores).astype(np.float32))
+    fit = partial(_logistic, training=lesson.training)
+    weights, scores = _cross_fitted(x, block.present, lesson, lesson.folds, fit)
+    # The mean of the folds' experts scores on the scale that the head has learned.
+    return Expert([(basis @ own).astype(np.float32) for own in weights.mean(axis=0).T], scores)
 
 
-def _fit(x: sparse.csr_array | Array, y: Rows, weights: Array, training: Training) -> Array:
+class Probe:
+    """The expert of a wide, dense vector: ridge regression, as strongly shrunk as suits it.
+
+    `weights` has a matrix for each fold, which turns a vector less the `mean` into its scores.
+    """
+
+    def __init__(self, values: Array, lesson: Lesson, folds: NDArray[np.intp]) -> None:
+        gaps = np.isnan(values)
+        present = ~gaps.all(axis=1)
+        usable = present & lesson.whole
+        seen = np.ma.masked_array(values[usable], gaps[usable])
+        self.mean = seen.mean(axis=0, dtype=np.float64).filled(0).astype(np.float32)
+        spread = seen.std(axis=0).filled(0)
+        # Unwidened, a column that almost never varies would count as much as any other.
+        spread = (spread + spread.mean() / 10 + 1e-12).astype(np.float32)
+        x = np.where(gaps, 0, (values - self.mean) / spread)
+        weights, self.held_out = _cross_fitted(x, present, lesson, folds, _ridges)
+        self.weights = weights / spread[:, None]
+
+    def graph(self, values: Tensor) -> Tensor:
+        gaps = values.apply("IsNaN", dtype=bool)
+        centred = (values - self.mean).where(~gaps, 0)
+        present = gaps.astype(np.float32).sum(1) < len(self.mean)
+        scores: Tensor = centred @ self.weights.mean(axis=0)
+        return scores.where(present, np.nan)
+
+
+def _cross_fitted(
+    x: Matrix, present: Rows, lesson: Lesson, folds: NDArray[np.intp], fit: Fit
+) -> tuple[np.ndarray, Array]:
+    """Weights by fold, column and question, and each row's scores from the fold that left it out.
+
+    `fit` gives a column for each candidate, and the one that does best when held out is taken.
+    """
+    weights, scores = [], []
+    for question in lesson.questions.T:
+        y = np.where(present & lesson.whole, question, -1)
+        splits = list(held_out(folds, y))
+        fitted = [fit(x[rows], y[rows] == 1, lesson.weights[rows]) for rows, _ in splits]
+        found = np.zeros((len(folds), fitted[0].shape[1]))
+        for (_, held), candidates in zip(splits, fitted, strict=True):
+            found[held] = x[held] @ candidates
+        best = (found - y[:, None])[y >= 0].var(axis=0).argmin() if (y >= 0).any() else 0
+        weights.append([candidates[:, best] for candidates in fitted])
+        scores.append(np.where(present, found[:, best], np.nan))
+    return np.moveaxis(weights, 0, -1), np.column_stack(scores).astype(np.float32)
+
+
+def _ridges(x: Array, y: Rows, weights: Array) -> Array:
     if y.all() or not y.any():
-        return np.zeros(x.shape[1], np.float32)
+        return np.zeros((x.shape[1], len(_SHRINKAGES)), np.float32)
+    copies = np.tile(y[:, None], len(_SHRINKAGES)).astype(np.float32)
+    coefficients: Array = Ridge(_SHRINKAGES * x.shape[1]).fit(x, copies, weights).coef_.T
+    return coefficients
+
+
+def _logistic(x: Matrix, y: Rows, weights: Array, training: Training) -> Array:
+    if y.all() or not y.any():
+        return np.zeros((x.shape[1], 1), np.float32)
     model = LogisticRegression(
         C=training.sparse_c, solver="liblinear", dual=True, tol=0.05, random_state=training.seed
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the head weighs whatever comes out
-        coefficients: Array = model.fit(x, y, weights).coef_[0]  # the head has its own intercept
+        coefficients: Array = model.fit(x, y, weights).coef_.T  # the head has its own intercept
     return coefficients
 
 

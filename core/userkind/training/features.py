@@ -1,4 +1,4 @@
-"""A recipe's extractors, and the matrices that they give for training."""
+"""Fitted extractors in one graph, and the matrices that they give for training."""
 
 from __future__ import annotations
 
@@ -8,16 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from userkind import discovery
 from userkind.accounts import Accounts
-from userkind.assets import read_assets
 from userkind.errors import blaming
-from userkind.inference.feeds import declare, input_rows
-from userkind.inference.folder import pack_state, unpack_state
+from userkind.inference.feeds import declare
 from userkind.inference.runner import Runner
 from userkind.plugin import Array, Bag, Dense, Extractor, Graph, Tensor
 from userkind.plugin.graph import StockKind
-from userkind.registry import Recipe, configured
 from userkind.training.onnx_file import OnnxFile, serialise
 
 
@@ -27,26 +23,6 @@ class SparseBlock:
 
     matrix: sparse.csr_array
     present: np.ndarray
-
-
-def extractors_of(recipe: Recipe) -> dict[str, Extractor]:
-    """The recipe's extractors and rules, not yet fitted."""
-    instances = {**recipe.extractors, **recipe.rules}
-    classes = {name: discovery.extractor(instance.use) for name, instance in instances.items()}
-    assets = read_assets(recipe.assets, {name for cls in classes.values() for name in cls.assets})
-    return {
-        name: configured(cls, name, instances[name].options, recipe.training.seed, assets)
-        for name, cls in classes.items()
-    }
-
-
-def fit_state(name: str, extractor: Extractor, training: Accounts, corpus: Accounts) -> None:
-    if type(extractor).fit is Extractor.fit:
-        return
-    _, rows = input_rows(extractor, corpus if extractor.fit_on == "corpus" else training)
-    with blaming(f"extractor {extractor.name}"):
-        # Saved and loaded, so that training sees the state just as prediction will.
-        extractor.state = unpack_state(name, pack_state(name, extractor.fit(rows)))
 
 
 class Features:

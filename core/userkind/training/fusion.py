@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +15,14 @@ from userkind.plugin import Array, Head, Tensor
 from userkind.training.onnx_file import computed
 from userkind.training.splits import held_out
 
+Calibration = Literal["full", "slope", "none"]
+
 _MAX_DEVIATIONS = 6.0  # beyond these, one odd value would outvote every other feature
 _CALIBRATION_ROWS = 10_000  # more would not move the calibration, and each fold costs a fit
 
 
 class Filling:
-    """Puts the training mean or zero in place of each missing value, and flags that it did."""
+    """Puts the training mean or zero in place of each missing value, and can flag that it did."""
 
     def __init__(self, raw: Array, with_zeros: Sequence[bool], whole: NDArray[np.bool_]) -> None:
         self.seen = np.flatnonzero(~np.isnan(raw[whole]).all(axis=0))
@@ -29,10 +32,10 @@ class Filling:
         gaps = np.isnan(raw[:, self.seen]).T
         self.flagged = sorted({gap.tobytes(): place for place, gap in enumerate(gaps)}.values())
 
-    def graph(self, raw: Tensor) -> Tensor:
+    def graph(self, raw: Tensor, flags: bool) -> Tensor:
         seen = raw.select(self.seen.tolist())
         filled = raw.graph.constant(self.values, np.float32).where(self._missing(raw), seen)
-        return raw.graph.concat([filled, self._flags(raw)], axis=1)
+        return raw.graph.concat([filled, self._flags(raw)], axis=1) if flags else filled
 
     def has_nothing(self, raw: Tensor) -> Tensor:
         """A column that is true for the accounts that lack every feature."""
@@ -46,7 +49,10 @@ class Filling:
 
 
 class Classifier:
-    """A head on standardised features, calibrated on accounts that it has not seen."""
+    """A head on standardised features, calibrated on accounts that it has not seen.
+
+    A full calibration has offsets, which may change the head's answers. A slope alone cannot.
+    """
 
     def __init__(
         self,
@@ -55,6 +61,7 @@ class Classifier:
         y: NDArray[np.intp],
         folds: NDArray[np.intp],
         weights: Array,
+        calibration: Calibration,
     ) -> None:
         known = y >= 0
         fused, y, folds, weights = fused[known], y[known], folds[known], weights[known]
@@ -73,18 +80,24 @@ class Classifier:
 
         with blaming(f"head {make_head().name}"):
             self.head = fitted(y >= 0)
+            # One column, for two classes, is the second's score over the first's.
+            columns, classes = computed(self.head.graph, x[:1]).shape[1], y.max() + 1
+            if columns != classes and (columns, classes) != (1, 2):
+                raise ValueError("graph must give a score for each class")
+            self.widening = np.eye(classes)[-columns:]
+            self.slope, self.offsets = 1.0, np.zeros(classes, np.float32)
+            if calibration == "none":
+                return
             scores, places = [], np.empty(0, np.intp)
             for rows, held in held_out(folds, y):
                 scores.append(computed(fitted(rows).graph, x[held]))
                 places = np.r_[places, np.flatnonzero(held)]
                 if len(places) >= _CALIBRATION_ROWS and set(y[places]) == set(y):
                     break
-            # One column, for two classes, is the second's score over the first's.
-            self.widening = np.eye(y.max() + 1)[-scores[0].shape[1] :]
-            if scores[0].shape[1] != y.max() + 1 and y.max() > 1:
-                raise ValueError("graph must give a score for each class")
             widened = np.concatenate(scores) @ self.widening
-            self.slope, self.offsets = _calibration(widened, y[places], weights[places])
+            self.slope, self.offsets = _calibration(
+                widened, y[places], weights[places], calibration == "full"
+            )
 
     def graph(self, fused: Tensor) -> Tensor:
         """Each child's probability."""
@@ -96,7 +109,9 @@ class Classifier:
         return standard.apply("Clip", -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 
 
-def _calibration(scores: np.ndarray, y: NDArray[np.intp], weights: Array) -> tuple[float, Array]:
+def _calibration(
+    scores: np.ndarray, y: NDArray[np.intp], weights: Array, offsets: bool
+) -> tuple[float, Array]:
     """The slope and offsets that make the best log odds of scores.
 
     The slope is positive, and with few accounts both stay near to leaving the scores as they are.
@@ -104,8 +119,8 @@ def _calibration(scores: np.ndarray, y: NDArray[np.intp], weights: Array) -> tup
     """
 
     def loss(values: np.ndarray) -> float:
-        logs = log_softmax(scores * np.exp(values[0]) + values[1:], axis=1)
+        logs = log_softmax(scores * np.exp(values[0]) + values[1:] * offsets, axis=1)
         return float(values @ values - logs[np.arange(len(y)), y] @ weights)
 
     best = minimize(loss, np.zeros(1 + scores.shape[1]), method="L-BFGS-B").x
-    return float(np.exp(best[0])), best[1:]
+    return float(np.exp(best[0])), best[1:] * offsets

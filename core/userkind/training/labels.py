@@ -72,9 +72,10 @@ def target_of(column: str, labels: Labels, families: Mapping[str, Sequence[str]]
     return Target(tuple(name for name in names.values() if name not in parents.values()), parents)
 
 
-def branchings(column: str, target: Target, labels: Labels) -> Iterator[Branching]:
-    for parent in (None, *dict.fromkeys(target.parents.values())):
-        children = target.children(parent)
+def branchings(column: str, target: Target, labels: Labels, flat: bool) -> Iterator[Branching]:
+    """A choice below the root and below each parent; or, if `flat`, one among all the classes."""
+    parents = None, *dict.fromkeys(target.parents.values())
+    for children in [target.classes] if flat else map(target.children, parents):
         places = {
             answer: children.index(step)
             for answer in target.answers

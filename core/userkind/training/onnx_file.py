@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import compose, helper, numpy_helper
 
-from userkind.inference.runner import open_session
+from userkind.devices import open_session
 from userkind.plugin import Array, Graph, Tensor
 from userkind.plugin.graph import ELEMENT_TYPES, OPSETS, Node
 

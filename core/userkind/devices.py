@@ -1,0 +1,86 @@
+"""The choice of a CPU or a GPU, and the one place that opens ONNX Runtime sessions."""
+
+import logging
+from functools import cache
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any, Literal
+
+from userkind.errors import UserkindError, listing
+from userkind.threads import cores
+
+Device = Literal["cpu", "cuda"]
+CHOICES = ("auto", "cpu", "cuda")
+
+_CUDA = "CUDAExecutionProvider"
+_REINSTALL = "pip uninstall -y onnxruntime onnxruntime-gpu && pip install onnxruntime-gpu"
+
+log = logging.getLogger("userkind")
+
+
+@cache
+def resolve(choice: str) -> Device:
+    """The device for one of `CHOICES`: auto is a GPU if one works, and cuda is one or an error."""
+    if choice not in CHOICES:
+        raise UserkindError(f'The device is one of {listing(CHOICES)}, not "{choice}".')
+    if choice == "cpu" or (choice == "auto" and not _installed("onnxruntime-gpu")):
+        return "cpu"
+    try:
+        _check_gpu()
+    except UserkindError as error:
+        if choice == "cuda":
+            raise
+        log.warning("Using the CPU. %s", error)
+        return "cpu"
+    return "cuda"
+
+
+def _installed(package: str) -> bool:
+    return any(distributions(name=package))
+
+
+def _check_gpu() -> None:
+    if not _installed("onnxruntime-gpu"):
+        raise UserkindError(f"A GPU needs ONNX Runtime's GPU package. Run: {_REINSTALL}")
+    if _installed("onnxruntime"):
+        raise UserkindError(
+            "onnxruntime and onnxruntime-gpu are both installed, and overwrite each other's files. "
+            f"Run: {_REINSTALL}"
+        )
+    import onnxruntime
+    from onnxruntime.datasets import get_example
+
+    try:
+        onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
+        open_session(Path(get_example("sigmoid.onnx")).read_bytes(), "cuda")
+    except Exception as error:  # ONNX Runtime's exceptions share no base class
+        raise UserkindError(
+            "ONNX Runtime found no working GPU. Check the driver with nvidia-smi, and run: pip "
+            f'install "onnxruntime-gpu[cuda,cudnn]". It said: {str(error).strip().splitlines()[0]}'
+        ) from error
+
+
+def open_session(graph: bytes, device: Device = "cpu", *, large: bool = False) -> Any:
+    """A session on that device and no other. A `large` graph's operations use every core."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # errors come as exceptions
+    options.enable_mem_pattern = False  # no two batches have the same shapes
+    if large:
+        options.intra_op_num_threads = cores()
+        # Idle threads would take the cores from the other batch, and from those that decode.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    else:
+        # The operations are too small to share out, so threads take whole chunks instead.
+        options.intra_op_num_threads = 1
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.enable_cpu_mem_arena = False  # malloc is quicker for small tensors
+    # TF32 would round the counts that pass through matrices, and a search for the best
+    # convolution would be made again for each size of batch.
+    gpu = _CUDA, {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
+    providers = [*[gpu] * (device == "cuda"), "CPUExecutionProvider"]
+    session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
+    if device == "cuda" and _CUDA not in session.get_providers():
+        raise RuntimeError("its CUDA provider did not load")
+    return session

@@ -1,0 +1,1 @@
+"""From a pretrained torch network to the ONNX graphs that a model holds."""

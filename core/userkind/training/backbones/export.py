@@ -1,0 +1,55 @@
+"""A torch network as an ONNX graph at full precision."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import onnx
+import torch
+
+from userkind.errors import UserkindError
+from userkind.plugin.graph import OPSETS
+
+MAX_PARAMETERS = 500_000_000  # an ONNX file holds 2 GiB
+
+
+def export(network: torch.nn.Module, example: np.ndarray, ragged: bool) -> onnx.ModelProto:
+    """For any size of batch, and if `ragged` for any length of its arrays."""
+    if (size := sum(weight.numel() for weight in network.parameters())) > MAX_PARAMETERS:
+        raise UserkindError(
+            f"The backbone has {size:,} parameters, and may have {MAX_PARAMETERS:,} at most."
+        )
+    axes = dict(enumerate(["batch", "length"][: 1 + ragged]))
+    with quiet_libraries():
+        program = torch.onnx.export(
+            network.cpu().eval(),
+            (torch.from_numpy(np.stack([example, example])),),
+            input_names=["input"],
+            output_names=["output"],
+            dynamic_shapes=(axes,),
+            opset_version=OPSETS[""],
+            verbose=False,
+        )
+    assert program
+    model: onnx.ModelProto = program.model_proto
+    # The exporter notes where each node came from, with the paths of this machine.
+    graph = model.graph
+    del graph.value_info[:]
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        part.ClearField("metadata_props")
+    return model
+
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Hold back the exporter's and the quantiser's notes, on which no user can act."""
+    before, handlers = logging.root.manager.disable, list(logging.root.handlers)
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)
+        logging.root.handlers = handlers  # logging to the root gives it one

@@ -1,0 +1,107 @@
+"""Readies a backbone for training: its weights, its state, and the graph of its frozen part."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.metadata import version
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from userkind import cache
+from userkind.accounts import Accounts
+from userkind.assets import checksum
+from userkind.inference.encoding import encode, keys_of, prepared
+from userkind.inference.feeds import input_rows
+from userkind.inference.folder import fingerprint, pack_state, unpack_state
+from userkind.inference.runner import CHUNK
+from userkind.networks import Compiled, Conversion, Network
+from userkind.plugin import Backbone, Unusable
+from userkind.progress import progress
+from userkind.training.backbones.weights import Weights, find_weights
+
+if TYPE_CHECKING:
+    from torch import nn
+
+_SAMPLES = 64
+_BESIDE_THE_GRAPH = {"model", "field", "sha256", "epochs", "learning_rate"}
+
+log = logging.getLogger("userkind")
+
+
+@dataclass
+class Pretrained:
+    """A backbone with its weights, and a few of its inputs with which to convert and check it."""
+
+    backbone: Backbone
+    weights: Weights
+    samples: list[np.ndarray]
+
+    @cached_property
+    def parts(self) -> tuple[nn.Module | None, nn.Module]:
+        """For fine-tuning: what stays frozen, and what is tuned."""
+        return self.backbone.split(self.backbone.network(self.weights.folder))
+
+    def convert(self, network: nn.Module, precision: str, samples: list[np.ndarray]) -> Network:
+        from userkind.training.backbones.export import export
+        from userkind.training.backbones.precision import converted
+
+        backbone = self.backbone
+        model = export(network, max(samples, key=len), backbone.ragged)
+        made = converted(model, samples, precision, backbone.context.device, backbone.options.model)
+        return Network.shared(made.conversion, made.content, made.device)
+
+
+def set_up(backbone: Backbone, accounts: Accounts) -> Pretrained | None:
+    """Compile it and run it on these accounts. If none has a usable input, nothing is fetched."""
+    rows = input_rows(backbone, accounts)[1]
+    keys = keys_of(backbone, rows)
+    distinct = {key: row for key, row in zip(keys, rows, strict=True) if key}
+    if not distinct:
+        return None
+    weights = find_weights(backbone)
+    backbone.state = unpack_state("", pack_state("", backbone.configure(weights.folder)))
+    arrays = (prepared(backbone, distinct[key]) for key in sorted(distinct))
+    samples = list(islice((a for a in arrays if not isinstance(a, Unusable)), _SAMPLES))
+    pretrained = Pretrained(backbone, weights, samples)
+    backbone.compiled = Compiled(weights.origin, fingerprint(backbone))
+    if samples and not backbone.options.epochs:
+        frozen = _frozen(pretrained, lambda: backbone.network(weights.folder))
+        width = frozen(samples[0][None]).shape[1]
+        backbone.compiled = replace(backbone.compiled, frozen=frozen, width=width)
+    elif samples and (trunk := pretrained.parts[0]) is not None:
+        backbone.compiled = replace(backbone.compiled, frozen=_frozen(pretrained, lambda: trunk))
+    sourced = [row for key, row in zip(keys, rows, strict=True) if key]
+    for start in progress(range(0, len(sourced), CHUNK), f"Running {backbone.options.model}"):
+        encode(backbone, sourced[start : start + CHUNK])
+    return pretrained if samples else None
+
+
+def _frozen(pretrained: Pretrained, load: Callable[[], nn.Module]) -> Network:
+    """Its graph, converted on the first run and cached for the later ones."""
+    backbone = pretrained.backbone
+    options, device = backbone.options, backbone.context.device
+    recipe: list[Any] = [version("userkind"), backbone.name, backbone.revision, device]
+    recipe += [pretrained.weights.checksums, options.model_dump_json(exclude=_BESIDE_THE_GRAPH)]
+    recipe += [bool(options.epochs)]
+    # A graph that was calibrated, or refused a precision, holds for these samples alone.
+    for_any, for_these = (
+        f"backbones/{checksum(repr([*recipe, *more]).encode())}.json"
+        for more in ([], [checksum(sample.tobytes()) for sample in pretrained.samples])
+    )
+    for note in filter(None, map(cache.read, (for_any, for_these))):
+        conversion = msgspec.json.decode(note, type=Conversion)
+        if (content := cache.read(conversion.file)) and checksum(content) == conversion.checksum:
+            return Network.shared(conversion, content, device)
+    log.info("Converting %s to ONNX. Later runs take it from the cache.", options.model)
+    network = pretrained.convert(load(), options.precision, pretrained.samples)
+    made = network.conversion
+    particular = made.calibrated or (made.precision, options.precision) == ("full", "auto")
+    cache.write(made.file, network.content)
+    cache.write(for_these if particular else for_any, msgspec.json.encode(made))
+    return network

@@ -1,0 +1,82 @@
+"""A recipe's extractors, with all the set-up that the folds of an evaluation can share."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+
+from userkind import discovery
+from userkind.accounts import Accounts
+from userkind.assets import read_assets
+from userkind.devices import resolve
+from userkind.errors import blaming, needing
+from userkind.inference.encoding import gaps_reported
+from userkind.inference.feeds import input_rows
+from userkind.inference.folder import pack_state, unpack_state
+from userkind.plugin import Array, Backbone, Context, Extractor
+from userkind.registry import Recipe, configured
+from userkind.training.backbones.setup import Pretrained, set_up
+from userkind.training.examples import Examples
+from userkind.training.lesson import Lesson
+
+
+def extractors_of(recipe: Recipe, device: str = "cpu") -> dict[str, Extractor]:
+    """The recipe's extractors and rules, not yet fitted."""
+    instances = {**recipe.extractors, **recipe.rules}
+    classes = {name: discovery.extractor(instance.use) for name, instance in instances.items()}
+    assets = read_assets(recipe.assets, {name for cls in classes.values() for name in cls.assets})
+    context = Context(recipe.training.seed, assets, resolve(device))
+    return {n: configured(cls, n, instances[n].options, context) for n, cls in classes.items()}
+
+
+@dataclass(frozen=True)
+class Kit:
+    """Extractors that have seen no label. `pretrained` has the backbones that have any input."""
+
+    extractors: dict[str, Extractor]
+    pretrained: dict[str, Pretrained]
+    device: str
+
+    @classmethod
+    def of(cls, recipe: Recipe, examples: Examples, device: str) -> Kit:
+        extractors, pretrained = extractors_of(recipe, device), {}
+        for name, extractor in extractors.items():
+            if isinstance(extractor, Backbone):
+                purpose = f"extractor {extractor.name}"
+                with needing("neural", f"The {purpose}"), blaming(purpose), gaps_reported():
+                    if ready := set_up(extractor, examples.accounts):
+                        pretrained[name] = ready
+            elif extractor.fit_on == "corpus":
+                _fit(name, extractor, examples.corpus)
+        return cls(extractors, pretrained, device)
+
+    def fitted(self, recipe: Recipe, training: Accounts) -> dict[str, Extractor]:
+        """Copies of those that this recipe names, which have learned from these accounts."""
+        copies = {
+            name: copy.copy(self.extractors[name]) for name in (*recipe.extractors, *recipe.rules)
+        }
+        for name, extractor in copies.items():
+            if extractor.fit_on == "training" and not isinstance(extractor, Backbone):
+                _fit(name, extractor, training)
+        return {
+            n: e for n, e in copies.items() if n in self.pretrained or not isinstance(e, Backbone)
+        }
+
+    def tune(self, extractors: dict[str, Extractor], lesson: Lesson) -> dict[str, Array]:
+        """Fine-tune the backbones that ask for it, and give each one's held-out scores."""
+        scores = {}
+        for name, extractor in extractors.items():
+            if isinstance(extractor, Backbone) and extractor.options.epochs:
+                from userkind.training.backbones.tuning import tune
+
+                with blaming(f"extractor {extractor.name}"):
+                    scores[name] = tune(extractor, self.pretrained[name], lesson)
+        return scores
+
+
+def _fit(name: str, extractor: Extractor, accounts: Accounts) -> None:
+    if type(extractor).fit is not Extractor.fit:
+        rows = input_rows(extractor, accounts)[1]
+        with blaming(f"extractor {extractor.name}"):
+            # Saved and loaded, so that training sees the state just as prediction will.
+            extractor.state = unpack_state(name, pack_state(name, extractor.fit(rows)))

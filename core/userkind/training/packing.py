@@ -1,0 +1,77 @@
+"""A finished graph and its extractors as a model: its manifest and its files."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from importlib.metadata import version
+
+from userkind import discovery
+from userkind.assets import checksum
+from userkind.inference import Model, Target, folder
+from userkind.inference.manifest import Manifest, SavedBackbone, SavedExtractor
+from userkind.networks import Compiled
+from userkind.plugin import Backbone, Extractor, Tensor
+from userkind.registry import Recipe
+from userkind.training.card import card
+from userkind.training.examples import Examples
+from userkind.training.features import Features
+from userkind.training.onnx_file import serialise
+
+
+def pack(
+    features: Features,
+    outputs: Mapping[str, Tensor],
+    targets: dict[str, Target],
+    examples: Examples,
+    recipe: Recipe,
+    used: Collection[str],
+    device: str,
+) -> Model:
+    shapes: dict[str, list[int | str]] = {}
+    for name, target in targets.items():
+        shapes[f"{name}:probabilities"] = ["accounts", len(target.classes)]
+        shapes[f"{name}:answer"] = ["accounts"]
+    file = serialise(features.graph, outputs, shapes)
+    stock, in_python = features.feeding(file)
+    assets = {k: v for e in in_python.values() for k, v in e.context.assets.items()}
+    manifest = Manifest(
+        userkind=version("userkind"),
+        targets=targets,
+        inputs=stock,
+        extractors={
+            name: _saved(extractor)
+            for name, extractor in features.extractors.items()
+            if name in in_python or (extractor.is_portable() and name in used)
+        },
+        assets={name: checksum(content) for name, content in assets.items()},
+        recipe=recipe.model_dump(mode="json"),
+        trained_on=examples.counts,
+    )
+    files = {folder.GRAPH: file.content}
+    for name, extractor in in_python.items():
+        files |= folder.pack_state(name, extractor.state)
+        if compiled := _compiled(extractor):
+            files |= {network.conversion.file: network.content for network in compiled.networks}
+    files[folder.CARD] = card(manifest, files).encode()
+    return Model(manifest, files, assets, device=device)
+
+
+def _compiled(extractor: Extractor) -> Compiled | None:
+    return extractor.compiled if isinstance(extractor, Backbone) else None
+
+
+def _saved(extractor: Extractor) -> SavedExtractor:
+    backbone = None
+    if compiled := _compiled(extractor):
+        frozen, tuned = (n.conversion if n else None for n in (compiled.frozen, compiled.tuned))
+        backbone = SavedBackbone(compiled.origin, compiled.width, frozen, tuned)
+    calibrated = backbone is not None and any(graph.calibrated for graph in backbone.conversions)
+    return SavedExtractor(
+        use=extractor.name,
+        package=discovery.catalogue().offers["extractor", extractor.name].package,
+        revision=extractor.revision,
+        options=extractor.options.model_dump(mode="json"),
+        portable=extractor.is_portable(),
+        fit_on_corpus=extractor.fit_on == "corpus" or calibrated,
+        backbone=backbone,
+    )
