@@ -15,9 +15,9 @@ HERE = Path(__file__).parent
 TEXT = """\
 # The organization baseline
 
-It tells organizations from individuals, for `userkind evaluate --recipe classic --ablate`. It stands
-in for the Humanizr classifier, which reads an account's last 200 posts. For any other use, the
-[default model](../default/CARD.md) is better.
+It tells organizations from individuals, for `userkind evaluate --recipe classic --ablate`. It
+stands in for the Humanizr classifier, which reads an account's last 200 posts. For any other use,
+the [default model](../default/CARD.md) is better.
 
 It learned from folds 1 to 4 of the profiles that McCorriston, Jurgens and Ruths (2015) labelled, as
 published in `tweetpie/twitter-account-classification` (Apache-2.0). On the {n:,} profiles of fold 0

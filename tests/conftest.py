@@ -31,3 +31,34 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("USERKIND_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def nets(tmp_path_factory):
+    """Folders of small networks with random weights: `resnet`, `vit` and `bert`."""
+    import small_networks
+
+    return small_networks.save_all(tmp_path_factory.mktemp("nets"))
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """Real weights by name."""
+    from huggingface_hub import snapshot_download
+
+    def fetch(name):
+        try:
+            return Path(
+                snapshot_download(name, allow_patterns=["*config.json", "model.safetensors"])
+            )
+        except OSError:
+            pytest.skip(f"{name} cannot be had from huggingface.co")
+
+    return fetch

@@ -1,6 +1,9 @@
 """Made-up labelled accounts, whose types can be told from their words and counts."""
 
+import io
 import random
+
+from PIL import Image, ImageDraw
 
 WORDS = {
     "practitioner": "breathe morning practice mat sunrise stretch journey grateful balance",
@@ -38,3 +41,37 @@ def accounts(count, classes=ROLES, seed=0, column="role"):
         for place in range(count)
         for label in [classes[place % len(classes)]]
     ]
+
+
+COLOURS = dict(zip(WORDS, ("red", "green", "blue") * 2, strict=True))
+
+
+def picture(label, seed):
+    """Blots of many colours, with a large one in the colour of the class."""
+    draw = random.Random(seed)
+    canvas = Image.new("RGB", (96, 80), "grey")
+    for size, colour in [
+        *((20, tuple(draw.randbytes(3))) for _ in range(12)),
+        (50, COLOURS[label]),
+    ]:
+        x, y = draw.randrange(96 - size), draw.randrange(80 - size)
+        ImageDraw.Draw(canvas).ellipse((x, y, x + size, y + size), colour)
+    return canvas
+
+
+def saved(image, kind="PNG", **options):
+    image.save(buffer := io.BytesIO(), kind, **options)
+    return buffer.getvalue()
+
+
+def with_pictures(rows, seed=0, column="role"):
+    return [
+        {**row, "image": saved(picture(row[column], f"{seed} {n}"))} for n, row in enumerate(rows)
+    ]
+
+
+def only(plugin, **options):
+    """The settings for a recipe with this one extractor, called `net`."""
+    others = ("metadata", "bio_ngrams", "post_ngrams")
+    own = {"extractors.net": {"use": plugin, **options}, "rules.stated": False}
+    return QUICK | {f"extractors.{name}": False for name in others} | own

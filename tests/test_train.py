@@ -124,6 +124,12 @@ def test_a_class_with_one_example_is_kept_and_named(caplog):
     assert "role_robot" in model.predict([{"description": "bot"}]).columns
 
 
+@pytest.mark.parametrize("field", ["description", "text", "follower_count"])
+def test_one_field_is_something_to_go_on_though_training_always_had_all(field):
+    model = userkind.train(accounts(60), "role", settings=QUICK | {"training.thinned_copies": 0})
+    assert model.predict([{field: accounts(1)[0][field]}])[0]["role"] != "unknown"
+
+
 def test_a_field_that_training_lacked_changes_nothing():
     model = userkind.train(accounts(45), "role", settings={"head": "logistic"})
     row = accounts(1, seed=1)[0]

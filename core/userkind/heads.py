@@ -125,7 +125,7 @@ class Forest(Head):
             min_samples_leaf=self.options.min_leaf,
             n_jobs=-1,
             random_state=self.context.seed,
-        ).fit(x, y, weights)
+        ).fit(x, y, weights if np.ptp(weights) else None)  # even equal ones change its draws
 
     def graph(self, x: Tensor) -> Tensor:
         """The log of each class's share of the votes."""

@@ -176,8 +176,10 @@ def _built_in(name: str) -> dict[str, Any]:
 
 
 def _extended(body: dict[str, Any]) -> dict[str, Any]:
-    base = _built_in(str(body.pop("extends"))) if "extends" in body else {}
-    return _changed(base, body)
+    if "extends" not in body:
+        return _changed({}, body)
+    name = str(body.pop("extends"))
+    return _changed(copy.deepcopy(_registry()["bases"].get(name)) or _built_in(name), body)
 
 
 def _changed(body: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def preprocessing(folder: Path) -> dict[str, Any]:
     if "architecture" not in config:
         raise UserkindError(f"{folder / 'config.json'} does not describe a model of timm.")
     given = config.get("pretrained_cfg", config)
-    return {**given, **resolve_data_config(pretrained_cfg=given)}  # type: ignore[no-untyped-call]
+    return {**given, **resolve_data_config(pretrained_cfg=given)}
 
 
 def load(folder: Path, size: int | None, probabilities: bool) -> nn.Module:

@@ -58,7 +58,7 @@ class Transformer(Backbone):
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.no_padding()
         tokenizer.enable_truncation(self.options.max_tokens)
-        return {"tokenizer": tokenizer.to_str().encode()}
+        return {"tokenizer": tokenizer.to_str()}
 
     def network(self, folder: Path) -> nn.Module:
         from userkind_transformer.network import Pooled
@@ -84,7 +84,7 @@ class Transformer(Backbone):
     def _tokenizer(self) -> Tokenizer:
         from tokenizers import Tokenizer
 
-        return Tokenizer.from_buffer(self.state["tokenizer"])
+        return Tokenizer.from_str(str(self.state["tokenizer"]))
 
 
 @hookimpl

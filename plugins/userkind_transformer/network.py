@@ -13,8 +13,8 @@ class Pooled(torch.nn.Module):
 
     def __init__(self, folder: Path, pooling: str) -> None:
         super().__init__()
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         self.pooling = pooling
         self.encoder, found = transformers.AutoModel.from_pretrained(
             folder,

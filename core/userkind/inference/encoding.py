@@ -105,7 +105,7 @@ def _prepared_in_parallel(
 
 def _packed(values: np.ndarray) -> bytes:
     # The shape and then the numbers: np.load takes ten times as long as the look-up itself.
-    return np.r_[values.ndim, values.shape, values.ravel()].astype("<f4").tobytes()
+    return np.concatenate([[values.ndim], values.shape, values.ravel()]).astype("<f4").tobytes()
 
 
 def _unpacked(content: bytes) -> np.ndarray:

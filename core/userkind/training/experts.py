@@ -62,7 +62,7 @@ class Probe:
 
     def __init__(self, values: Array, lesson: Lesson, folds: NDArray[np.intp]) -> None:
         gaps = np.isnan(values)
-        present = ~gaps.all(axis=1)
+        present = np.asarray(~gaps.all(axis=1))
         usable = present & lesson.whole
         seen = np.ma.masked_array(values[usable], gaps[usable])
         self.mean = seen.mean(axis=0, dtype=np.float64).filled(0).astype(np.float32)
@@ -99,7 +99,7 @@ def _cross_fitted(
         best = (found - y[:, None])[y >= 0].var(axis=0).argmin() if (y >= 0).any() else 0
         weights.append([candidates[:, best] for candidates in fitted])
         scores.append(np.where(present, found[:, best], np.nan))
-    return np.moveaxis(weights, 0, -1), np.column_stack(scores).astype(np.float32)
+    return np.moveaxis(np.array(weights), 0, -1), np.column_stack(scores).astype(np.float32)
 
 
 def _ridges(x: Array, y: Rows, weights: Array) -> Array:

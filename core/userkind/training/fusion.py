@@ -39,13 +39,13 @@ class Filling:
 
     def has_nothing(self, raw: Tensor) -> Tensor:
         """A column that is true for the accounts that lack every feature."""
-        return self._flags(raw).sum(1).equals(len(self.flagged))
+        return self._missing(raw).astype(np.float32).sum(1).equals(len(self.seen))
 
     def _missing(self, raw: Tensor) -> Tensor:
         return raw.select(self.seen.tolist()).apply("IsNaN", dtype=bool)
 
     def _flags(self, raw: Tensor) -> Tensor:
-        return self._missing(raw).select(self.flagged).astype(np.float32)
+        return self._missing(raw).astype(np.float32).select(self.flagged)
 
 
 class Classifier:

@@ -52,7 +52,7 @@ def find_weights(backbone: Backbone) -> Weights:
 def _downloaded(repository: str, names: list[str]) -> Path:
     """The hub's client shows progress, keeps the files, and works offline once it has them."""
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if not on_terminal():
         disable_progress_bars()
