@@ -1,4 +1,4 @@
-"""Prints the backbones' speed and accuracy beside eager PyTorch: python benchmarks/backbones.py DATA
+"""Prints the backbones beside eager PyTorch: python benchmarks/backbones.py DATA
 
 Add `cuda` to run both sides on a GPU.
 """

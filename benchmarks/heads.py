@@ -1,6 +1,6 @@
 """Prints each head's ONNX graph beside scikit-learn: python benchmarks/heads.py DATA
 
-The features are those of `classic` on CrowdFlower. Heads learn from 5,000 accounts, and label the rest.
+The features are those of `classic` on CrowdFlower. 5,000 accounts train, and the rest are labelled.
 """
 
 import sys
