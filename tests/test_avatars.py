@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -141,3 +142,18 @@ def test_it_runs_inside_an_event_loop_and_spares_a_users_own_table(network, tmp_
     pl.DataFrame({"mine": [1]}).write_csv(tmp_path / "avatars.csv")
     with pytest.raises(userkind.UserkindError, match="not an earlier run's"):
         fetch(tmp_path, "http://pictures.test/a")
+
+
+def test_the_table_given_after_the_input_puts_files_in_place_of_addresses(server, tmp_path):
+    paths = ("a", "gone", "sticky/default_profile_images/default_profile_normal.png")
+    rows = [
+        {"handle": f"u{n}", "text": "#hi", "avatar": f"{server.url}/{p}"}
+        for n, p in enumerate(paths)
+    ]
+    pl.DataFrame(rows).write_csv(tmp_path / "posts.csv")
+    table = userkind.fetch_avatars(tmp_path / "posts.csv", tmp_path / "out", allow_private=True)
+    assert table["problem"].to_list() == [None, "got HTTP 404", "is the platform's default"]
+    assert len(server.seen) == 2
+    both = userkind.read(tmp_path / "posts.csv", tmp_path / "out/avatars.csv", hashtags=["hi"])
+    found, *others = both.values("image")
+    assert (Path(found).read_bytes(), others) == (b"/a", [row["avatar"] for row in rows[1:]])
