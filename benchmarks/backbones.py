@@ -3,11 +3,8 @@
 Add `cuda` to run both sides on a GPU.
 """
 
-import os
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -27,7 +24,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from tables import table
-from timing import single_seconds
+from timing import empty_cache, single_seconds
 
 import userkind
 from userkind.inference.encoding import encode
@@ -41,26 +38,9 @@ VGG16 = "timm/vgg16.tv_in1k"
 TEXTS = 2000
 
 
-@contextmanager
-def empty_cache() -> Iterator[None]:
-    with tempfile.TemporaryDirectory() as folder:
-        before = dict(os.environ)
-        os.environ["USERKIND_CACHE"] = folder
-        yield
-        os.environ.clear()
-        os.environ.update(before)
-
-
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     start = perf_counter()
     return work(*arguments), perf_counter() - start
-
-
-def portraits(data: Path) -> pl.DataFrame:
-    labels = pl.read_csv(data / "congress/labels.csv", infer_schema=False)
-    people = labels.filter(pl.col("user_type").is_in(["female", "male"])).drop_nulls("image")
-    distinct = people.unique("image", keep="first", maintain_order=True)
-    return distinct.select("user_type", "fold", image=f"{data}/congress/" + pl.col("image"))
 
 
 def alone(pictures: pl.DataFrame, target: str, plugin: dict[str, Any], device: str) -> Any:
@@ -143,7 +123,7 @@ def described(name: str, model: Any) -> str:
 
 
 def picture_table(data: Path, device: str) -> str:
-    pictures = portraits(data)
+    pictures = workload.portraits(data)
     files, eager = pictures["image"].to_list(), eager_vgg16(device)
     one = single_seconds(eager, [[file] for file in files[:10]])
     features, peer = timed(eager, files)

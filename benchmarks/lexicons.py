@@ -7,12 +7,15 @@ import re
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import liwc
+import numpy as np
 import workload
 from tables import table
 from timing import batch_seconds
 
+from userkind.inference.runner import CHUNK
 from userkind.plugin import Context
 from userkind_liwc import Liwc
 
@@ -24,22 +27,17 @@ def main(data: Path) -> None:
     categories_of, _ = liwc.load_token_parser(file)
     plugin = Liwc(Liwc.Options(), Context(assets={"liwc": file.read_bytes()}))
 
-    def split(texts: list[str]) -> list[list[str]]:
-        return [re.findall(r"\w+", text.lower()) for text in texts]
-
-    def package(words: list[list[str]]) -> list[Counter[str]]:
+    def package(texts: list[str]) -> list[Counter[str]]:
+        words = (re.findall(r"\w+", text.lower()) for text in texts)
         return [Counter(name for word in own for name in categories_of(word)) for own in words]
 
+    def in_chunks(rows: list[Any]) -> list[np.ndarray]:
+        return [plugin.transform(rows[at : at + CHUNK]) for at in range(0, len(rows), CHUNK)]
+
     rows = [plugin.Input(description=text) for text in texts]
-    cases = {
-        "Words to counts": [(work, split(texts)) for work in (plugin.dictionary.count, package)],
-        "Text to all outputs": [(plugin.transform, rows), (lambda t: package(split(t)), texts)],
-    }
-    lines = []
-    for name, pair in cases.items():
-        ours, theirs = (len(texts) / batch_seconds(work, batch) for work, batch in pair)
-        lines.append([name, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}"])
-    print(table(("Texts/s", "userkind", "liwc package", "Ratio"), lines))
+    ours, theirs = (len(texts) / batch_seconds(*c) for c in ((in_chunks, rows), (package, texts)))
+    line = ["Texts/s", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}"]
+    print(table(("", "userkind", "liwc package", "Ratio"), [line]))
 
 
 if __name__ == "__main__":

@@ -98,17 +98,22 @@ def autogluon(rows: Rows, folder: Path) -> Ready:
     )
 
 
-def m3(rows: Rows, folder: Path) -> Ready:
+def m3(rows: Rows, folder: Path, pictures: bool = False) -> Ready:
     from torch.nn.utils import rnn
 
     # M3 gets the name `torch` by a star import from here, which newer versions no longer give.
     rnn.__all__.append("torch")
     from m3inference import M3Inference
+    from m3inference.full_model import M3InferenceModel
     from m3inference.text_model import M3InferenceTextModel
 
     # The work done does not depend on the weights' values, so none are downloaded.
-    wrapper = M3Inference(pretrained=False, use_full_model=False, use_cuda=False, skip_logging=True)
-    wrapper.model = M3InferenceTextModel(device="cpu").eval()
+    wrapper = M3Inference(
+        pretrained=False, use_full_model=pictures, use_cuda=False, skip_logging=True
+    )
+    wrapper.model = (M3InferenceModel if pictures else M3InferenceTextModel)(device="cpu").eval()
+
+    batch = 16 if pictures else 256
 
     def predict(rows: Rows) -> list[Any]:
         entries = [
@@ -118,11 +123,12 @@ def m3(rows: Rows, folder: Path) -> Ready:
                 "name": row.get("name") or "",
                 "screen_name": row["handle"],
                 "description": row["description"] or "",
+                "img_path": row.get("image"),
             }
             for place, row in enumerate(rows)
         ]
         # By default it starts four processes for each call, which would swamp a single account.
-        return list(wrapper.infer(entries, batch_size=256, num_workers=0).values())
+        return list(wrapper.infer(entries, batch_size=batch, num_workers=0).values())
 
     return Ready(
         predict,

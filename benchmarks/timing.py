@@ -1,6 +1,9 @@
 """How a call is timed, for every system alike. The peers' Pythons import this too."""
 
-from collections.abc import Callable, Sequence
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -27,6 +30,17 @@ def batch_seconds(call: Callable[[Any], object], batch: Any) -> float:
 def single_seconds(call: Callable[[Any], object], inputs: Sequence[Any]) -> float:
     """The median of one call on each input."""
     return median(seconds(call, one) for one in inputs)
+
+
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """Inside, userkind has seen no picture or text."""
+    with tempfile.TemporaryDirectory() as folder:
+        before = dict(os.environ)
+        os.environ["USERKIND_CACHE"] = folder
+        yield
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def singles(accounts: Any) -> list[Any]:

@@ -23,6 +23,14 @@ def crowdflower(data: Path) -> pl.DataFrame:
     return accounts.select(*CROWDFLOWER_FIELDS, "user_type", pl.col("fold").cast(int))
 
 
+def portraits(data: Path) -> pl.DataFrame:
+    """Each portrait of a member of Congress, once."""
+    labels = pl.read_csv(data / "congress/labels.csv", infer_schema=False)
+    people = labels.filter(pl.col("user_type").is_in(["female", "male"])).drop_nulls("image")
+    distinct = people.unique("image", keep="first", maintain_order=True)
+    return distinct.select("user_type", "fold", image=f"{data}/congress/" + pl.col("image"))
+
+
 def profiles(data: Path) -> pl.DataFrame:
     """Full profiles, with no post."""
     accounts = userkind.read(data / HUMANIZR).to_polars()

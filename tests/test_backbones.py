@@ -1,5 +1,6 @@
 """What the host does for a backbone: weights, precision, the cache and fine-tuning."""
 
+import os
 import pickle
 import random
 import shutil
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 import userkind
-from made_up import FILLER, ROLES, accounts, only, with_pictures
+from made_up import FILLER, ROLES, WORDS, accounts, only, with_pictures
 from userkind import UserkindError, cache
 from userkind_image import Picture
 
@@ -238,6 +239,7 @@ def test_a_weak_wide_modality_does_not_drown_a_strong_narrow_one(nets):
         ({"model": "./no/such/folder"}, "neither a folder nor a name"),
         ({"model": "resnet19"}, "neither a folder nor in timm"),
         ({"model": "."}, "has no model.safetensors, config.json"),
+        ({"epochs": -1}, "epochs: Input should be greater"),
     ],
 )
 def test_weights_that_cannot_be_used_are_named(nets, options, message):
@@ -266,3 +268,39 @@ def test_a_multilingual_encoder_carries_labels_to_another_language(hub):
     ]
     assert model.predict([{"description": bio} for bio in bios])["role"] == list(ROLES)
     assert b"Apache-2.0" in model.files["CARD.md"]
+
+
+def test_a_precision_is_checked_on_each_data_set(nets):
+    alike = [
+        row | {"description": "today " * 40 + word}
+        for row, word in zip(TRAINING, " ".join(WORDS.values()).split(), strict=False)
+    ]
+    errors = [graph_of(trained(nets, "bert", rows)).frozen.error for rows in (TRAINING, alike)]
+    assert errors[0] != errors[1]
+    assert graph_of(trained(nets, "bert", TRAINING[:9])).frozen.precision == "full"
+
+
+def test_a_model_holds_no_path_of_its_weights(nets, tmp_path):
+    trained(nets, "resnet", model=Path(nets.resnet)).save(tmp_path / "model")
+    for file in (tmp_path / "model").rglob("*.*"):
+        assert Path(nets.resnet).parent.name.encode() not in file.read_bytes(), file
+
+
+def test_accounts_that_share_a_picture_stay_on_one_side(nets, tmp_path):
+    draw, rows = random.Random(0), []
+    for row in TRAINING[:45]:
+        label = draw.choice(ROLES)
+        for _ in range(3):
+            (file := tmp_path / f"{len(rows)}.png").write_bytes(row["image"])
+            rows.append({"image": str(file), "role": label})
+    settings = only("image", model=nets.resnet) | {"head": "forest"}
+    assert userkind.evaluate(rows, "role", settings=settings).targets["role"].accuracy < 0.55
+
+
+def test_the_cache_drops_old_graphs_and_nothing_else(empty_cache, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_ON_DISK", 250)
+    (empty_cache / "backbones").mkdir(parents=True)
+    for age, name in enumerate(["mine.onnx", *(f"{digit * 64}.onnx" for digit in "012")]):
+        cache.write(f"backbones/{name}", bytes(100))
+        os.utime(empty_cache / "backbones" / name, (age, age))
+    assert sorted(file.name[0] for file in (empty_cache / "backbones").iterdir()) == ["1", "2", "m"]

@@ -161,3 +161,19 @@ def test_any_recipe_can_be_ablated_and_scores_as_it_does_alone():
     assert list(found) == ["Majority (practitioner)", "Text", "Metadata", "place", "All together"]
     assert found["All together"] == plain.targets["role"].accuracy > found["Metadata"] > 0.5
     assert re.search(r"\nplace +logistic +no input\n", str(ablated))
+
+
+def test_a_field_that_only_some_classes_have_does_not_decide(files, nets, caplog):
+    table = userkind.read(files[0]).to_polars().drop("description", "text")
+    lopsided = table.with_columns(pl.when(pl.col("user_type") != "organization").then("image"))
+    settings = {"extractors.image": {"model": nets.resnet, "output": "features"}}
+    people = userkind.read(files[1]).to_polars().filter(pl.col("user_type") != "organization")
+
+    model = userkind.train(lopsided, "user_type", recipe="classic", settings=settings)
+    assert model.predict(people.drop("image"))["user_type"] == people["user_type"].to_list()
+    assert "what others lack: image" in caplog.text
+
+
+def test_a_modality_may_name_only_extractors():
+    with pytest.raises(userkind.UserkindError, match="a modality has nope"):
+        userkind.evaluate(accounts(9), "role", settings={"modalities.Text": ["nope"]}, ablate=True)

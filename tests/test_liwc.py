@@ -156,3 +156,26 @@ def test_real_dictionaries_count_as_in_the_liwc_package(data):
     # The package cannot open this one, whose header has spaces for tabs.
     original = features("offending", (data / "lexicons/mft_original.dic").read_bytes())
     assert original["dic"] == 100
+
+
+@pytest.mark.parametrize(
+    ("entry", "text"),
+    [
+        (":)", "great:) then"),
+        ("<3", "you <3 me"),
+        ("❤", "you❤️me"),
+        ("b/c", "ab/c, B/C"),
+        ("mr.", "Mr. Smith came"),
+        ("f**k*", "a f**king day"),
+        ("खुशी", "बहुत खुशी प्यार"),
+        ("cafe\u0301", "un café noir"),
+    ],
+)
+def test_every_entry_can_match(entry, text):
+    found = features(text, f"%\n1\tfound\n%\n{entry}\t1\n")
+    assert found["found"] == pytest.approx(100 / 3)
+
+
+def test_a_stray_space_in_the_header_nests_nothing():
+    found = features("sad", "%\n1\tgood\n 2\tbad\n%\nsad\t2\n")
+    assert (found.get("good", 0), found["bad"]) == (0, 100)

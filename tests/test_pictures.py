@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -139,3 +140,20 @@ def test_a_path_starts_at_the_file_that_gives_it(model, tmp_path, written):
     assert model.predict(userkind.read(tmp_path / "pictures.csv")).to_dicts() == expected
     joined = userkind.read(table.select("handle", bio=None), labels=tmp_path / "pictures.csv")
     assert model.predict(joined).to_dicts() == expected
+
+
+@pytest.mark.parametrize("form", [list, pl.DataFrame, pd.DataFrame])
+def test_bytes_are_the_same_picture_after_reading(model, form):
+    rows = [{"handle": "a", "image": saved(PLAIN)}, {"handle": "b", "image": None}]
+    assert model.predict(userkind.read(form(rows))).to_dicts() == model.predict(rows).to_dicts()
+
+
+def test_another_object_is_refused_by_its_type(model):
+    with pytest.raises(userkind.UserkindError, match="a path or a file's bytes, not Image"):
+        model.predict([{"image": PLAIN}])
+
+
+def test_an_address_among_the_labels_never_replaces_a_file():
+    rows = [{"handle": "a", "image": "a.png"}, {"handle": "b", "image": None}]
+    labels = pl.DataFrame({"handle": ["a", "b"], "avatar": ["https://pictures.example/1"] * 2})
+    assert userkind.read(rows, labels=labels).values("image") == ["a.png", labels["avatar"][1]]

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
@@ -14,7 +15,8 @@ from userkind.files import written_whole
 
 T = TypeVar("T")
 
-MAX_ON_DISK, MAX_IN_MEMORY = 4 << 30, 1 << 30  # bytes of features
+MAX_ON_DISK, MAX_IN_MEMORY = 4 << 30, 1 << 30  # bytes of features, and as many of files
+_OWN_NAME = re.compile(r"[0-9a-f]{64}\.\w+")
 
 log = logging.getLogger("userkind")
 
@@ -36,13 +38,22 @@ def read(name: str) -> bytes | None:
 
 
 def write(name: str, content: bytes) -> None:
+    """Keep a file that is named by a digest. The oldest beside it make room."""
     if home := folder():
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             with written_whole(home / name) as draft:
                 draft.write_bytes(content)
+            _prune((home / name).parent)
         except (OSError, UserkindError) as error:
             log.warning("The cache in %s cannot be written: %s", home, error)
+
+
+def _prune(files: Path) -> None:
+    room = MAX_ON_DISK
+    for file in sorted(files.iterdir(), key=lambda file: -file.stat().st_mtime):
+        if (room := room - file.stat().st_size) < 0 and _OWN_NAME.fullmatch(file.name):
+            file.unlink()
 
 
 class FeatureCache:
@@ -79,7 +90,11 @@ class FeatureCache:
                 with self._open() as db:
                     return work(db)
             except (sqlite3.Error, OSError) as error:
-                log.warning("The cache in %s is not used: %s.", self._home, error)
+                log.warning(
+                    "The cache in %s is not used: %s. If it is damaged, delete it.",
+                    self._home,
+                    error,
+                )
                 self._home = self._connection = None
                 with self._open() as db:
                     return work(db)

@@ -13,7 +13,8 @@ Device = Literal["cpu", "cuda"]
 CHOICES = ("auto", "cpu", "cuda")
 
 _CUDA = "CUDAExecutionProvider"
-_REINSTALL = "pip uninstall -y onnxruntime onnxruntime-gpu && pip install onnxruntime-gpu"
+_INSTALL = 'pip install "onnxruntime-gpu[cuda,cudnn]"'
+_REINSTALL = f"pip uninstall -y onnxruntime onnxruntime-gpu && {_INSTALL}"
 
 log = logging.getLogger("userkind")
 
@@ -55,8 +56,8 @@ def _check_gpu() -> None:
         open_session(Path(get_example("sigmoid.onnx")).read_bytes(), "cuda")
     except Exception as error:  # ONNX Runtime's exceptions share no base class
         raise UserkindError(
-            "ONNX Runtime found no working GPU. Check the driver with nvidia-smi, and run: pip "
-            f'install "onnxruntime-gpu[cuda,cudnn]". It said: {str(error).strip().splitlines()[0]}'
+            "ONNX Runtime found no working GPU. Check the driver with nvidia-smi, and run: "
+            f"{_INSTALL}. It said: {str(error).strip().splitlines()[0]}"
         ) from error
 
 

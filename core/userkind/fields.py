@@ -60,6 +60,10 @@ _DEFAULT_PICTURE = re.compile(  # Twitter's, and Mastodon's
 )
 
 
+WEB_ADDRESS = "(?i)^https?://"
+DATA_URL = "data:;base64,"  # opens a picture's bytes where only text will do
+
+
 def is_default_picture(address: str) -> bool:
     """Whether a path or web address names what a platform shows for an account with no picture."""
     return bool(_DEFAULT_PICTURE.search(address.lower()))

@@ -33,17 +33,33 @@ class Conversion(Struct, frozen=True):
         return f"backbones/{self.checksum}.onnx"
 
 
-class Network:
-    """A graph with one input and one output. Its session opens on first use."""
+class _Session:
+    """Opens on first use."""
 
-    def __init__(self, conversion: Conversion, content: bytes, device: Device) -> None:
-        self.conversion, self.content, self.device = conversion, content, device
+    def __init__(self, content: bytes, device: Device) -> None:
+        self.content, self._device = content, device
         self._session: Any = None
         self._opening = Lock()
 
-    @staticmethod
-    def shared(conversion: Conversion, content: bytes, device: Device) -> Network:
-        return _OPEN.setdefault((conversion, device), Network(conversion, content, device))
+    def run(self, batch: np.ndarray) -> np.ndarray:
+        with self._opening:
+            self._session = self._session or open_session(self.content, self._device, large=True)
+        outputs: np.ndarray = self._session.run(None, {"input": batch})[0]
+        return outputs
+
+
+_SESSIONS: WeakValueDictionary[tuple[str, Device], _Session] = WeakValueDictionary()
+
+
+class Network:
+    """A graph with one input and one output. All that have one checksum share their memory."""
+
+    def __init__(self, conversion: Conversion, content: bytes, device: Device) -> None:
+        self.conversion, self.device = conversion, device
+        self._session = _SESSIONS.setdefault(
+            (conversion.checksum, device), _Session(content, device)
+        )
+        self.content = self._session.content
 
     def each(self, items: Iterable[tuple[K, np.ndarray]]) -> Iterator[tuple[K, np.ndarray]]:
         """The output for each named input, in any order."""
@@ -53,9 +69,7 @@ class Network:
             yield from zip(names, outputs, strict=True)
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
-        with self._opening:
-            self._session = self._session or open_session(self.content, self.device, large=True)
-        outputs: np.ndarray = self._session.run(None, {"input": batch})[0]
+        outputs = self._session.run(batch)
         if not np.isfinite(outputs).all():
             raise FloatingPointError("its network gave NaN or infinity")
         return outputs
@@ -73,9 +87,6 @@ def batches(
             yield list(group), np.stack(list(waiting.pop(array.shape).values()))
     for group in waiting.values():
         yield list(group), np.stack(list(group.values()))
-
-
-_OPEN: WeakValueDictionary[tuple[Conversion, Device], Network] = WeakValueDictionary()
 
 
 class Origin(Struct, frozen=True):

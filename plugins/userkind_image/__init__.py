@@ -40,7 +40,7 @@ class Picture(Backbone):
 
     def __init__(self, options: Any, context: Context) -> None:
         super().__init__(options, context)
-        self.Input = one_field(options.field, str | bytes | Path)
+        self.Input = one_field(options.field, Any)
 
     def repository(self) -> str:
         if "/" in self.options.model:

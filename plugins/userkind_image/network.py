@@ -6,7 +6,7 @@ from typing import Any
 
 import timm
 import torch
-from timm.data import resolve_data_config
+from timm.data import infer_imagenet_subset, resolve_data_config
 from timm.models.vgg import VGG
 from torch import nn
 
@@ -26,7 +26,7 @@ def preprocessing(folder: Path) -> dict[str, Any]:
     if "architecture" not in config:
         raise UserkindError(f"{folder / 'config.json'} does not describe a model of timm.")
     given = config.get("pretrained_cfg", config)
-    return {**given, **resolve_data_config(pretrained_cfg=given)}
+    return {**config, **given, **resolve_data_config(pretrained_cfg=given)}
 
 
 def load(folder: Path, size: int | None, probabilities: bool) -> nn.Module:
@@ -35,7 +35,9 @@ def load(folder: Path, size: int | None, probabilities: bool) -> nn.Module:
     if size and config.get("fixed_input_size"):
         options["img_size"] = size
     model = timm.create_model(f"local-dir:{folder}", pretrained=True, exportable=True, **options)
-    if probabilities and not model.num_classes:
+    # What CLIP has in the place of classes is a projection.
+    is_clip = "_clip_" in config["architecture"] and not infer_imagenet_subset(model)
+    if probabilities and (is_clip or not model.num_classes):
         raise UserkindError('This backbone has no classes. Set output = "features".')
     body = _as_in_torchvision(model) if isinstance(model, VGG) else model
     last = [nn.Softmax(dim=1)] * probabilities

@@ -2,31 +2,46 @@
 
 import io
 import re
+from base64 import b64decode
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from userkind.plugin import Unusable, is_default_picture
+from userkind.plugin import Unusable, UserkindError, is_default_picture
 
 MAX_BYTES = 20 << 20
 MAX_PIXELS = 52_000_000  # a phone's largest usual photograph has 50 million
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
 
 _WEB_ADDRESS = re.compile(r"(?i)https?://")
+_DATA_URL = re.compile(r"data:[\w/+.-]*;base64,")
+_BROKEN = "is broken, or is not a picture"
 _TOO_LARGE = f"is over {MAX_BYTES >> 20} MiB or {MAX_PIXELS // 10**6} megapixels"
 
 
-def content(picture: str | bytes | Path) -> bytes:
-    if not isinstance(picture, bytes):
+def content(picture: object) -> bytes:
+    """The file that a path names, or that a data URL or some bytes hold."""
+    if isinstance(picture, str) and (opening := _DATA_URL.match(picture)):
+        picture = _decoded(picture[opening.end() :])
+    elif isinstance(picture, str | Path):
         if is_default_picture(str(picture)):
             raise Unusable("is a platform's default picture")
         if _WEB_ADDRESS.match(str(picture)):
             raise Unusable("is a web address, which `userkind fetch-avatars` can download")
         picture = _read(Path(picture))
+    if not isinstance(picture, bytes):
+        raise UserkindError(f"A picture is a path or a file's bytes, not {type(picture).__name__}.")
     if len(picture) > MAX_BYTES:
         raise Unusable(_TOO_LARGE)
     return picture
+
+
+def _decoded(text: str) -> bytes:
+    try:
+        return b64decode(text)
+    except ValueError:
+        raise Unusable(_BROKEN) from None
 
 
 def _read(path: Path) -> bytes:
@@ -57,7 +72,7 @@ def pixels(source: bytes, size: int, share: float, interpolation: str) -> np.nda
     except Image.DecompressionBombError:
         raise Unusable(_TOO_LARGE) from None
     except Exception:  # each of Pillow's decoders fails in its own way
-        raise Unusable("is broken, or is not a picture") from None
+        raise Unusable(_BROKEN) from None
     values = np.asarray(square)
     if all(high - low <= 4 for low, high in square.getextrema()):  # type: ignore[misc]
         raise Unusable("is of one flat colour")

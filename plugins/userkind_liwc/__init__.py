@@ -1,13 +1,10 @@
 """Word categories from a dictionary in LIWC's format, and LIWC's other counts."""
 
 import gzip
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.resources import files
-from itertools import chain
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
@@ -22,26 +19,7 @@ from userkind.plugin import (
     one_field,
 )
 from userkind_liwc.dictionary import Dictionary
-
-_LINK = re.compile(r"https?://\S+")
-_WORD = re.compile(r"\w++(?:['-]\w++)*+")
-_SENTENCE = re.compile(r"\w[^.!?]*")
-_MARKS = {
-    "period": ".",
-    "comma": ",",
-    "colon": ":",
-    "semic": ";",
-    "qmark": "?",
-    "exclam": "!",
-    "dash": "-–—",
-    "quote": '"“”',
-    "apostro": "'",
-    "parenth": "()",
-    "otherp": "#$%&*+/<=>@[\\]^_`{|}~",
-}
-_MARK_OF = np.full(0x2020, len(_MARKS))
-for _place, _marks in enumerate(_MARKS.values()):
-    _MARK_OF[list(map(ord, _marks))] = _place
+from userkind_liwc.texts import MARKS, Texts
 
 
 class Liwc(Extractor):
@@ -60,33 +38,20 @@ class Liwc(Extractor):
         self.dictionary = _dictionary(context.assets.get("liwc"))
         self.Input = one_field(options.field)
         self.output = Dense(
-            columns=("wc", "wps", *self.dictionary.categories, "dic", "sixltr", *_MARKS, "allpunc")
+            columns=("wc", "wps", *self.dictionary.categories, "dic", "sixltr", *MARKS, "allpunc")
         )
 
     def transform(self, rows: Sequence[Any]) -> Array:
         """The logs of the two word counts, and the rest as percentages of the words."""
-        written = (getattr(row, self.options.field) for row in rows)
-        texts = [_LINK.sub("", normalize("NFKC", t)).lower().replace("’", "'") for t in written]
-        words = list(map(_WORD.findall, texts))
-        total = np.array(list(map(len, words)))
-        sentences = np.array([len(_SENTENCE.findall(text)) or 1 for text in texts])
-        sizes = np.fromiter(map(len, chain.from_iterable(words)), np.intp)
-        long = np.bincount(np.repeat(np.arange(len(words)), total)[sizes > 6], minlength=len(words))
-        marks = _count_marks(texts)
-        counts = np.column_stack([self.dictionary.count(words), long, marks, marks.sum(axis=1)])
-        shares = 100 * counts / np.maximum(total, 1)[:, None]
-        shares = np.log1p(shares) if self.options.logs else shares
-        return np.column_stack([np.log1p(total), np.log1p(total / sentences), shares]).astype(
-            np.float32
-        )
-
-
-def _count_marks(texts: list[str]) -> np.ndarray:
-    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
-    width = len(_MARKS) + 1
-    owners = np.repeat(np.arange(len(texts)), list(map(len, texts)))
-    cells = owners * width + _MARK_OF.take(codes, mode="clip")
-    return np.bincount(cells, minlength=len(texts) * width).reshape(-1, width)[:, :-1]
+        texts = Texts((getattr(row, self.options.field) for row in rows), self.dictionary.odd_words)
+        total, marks = texts.lengths, texts.marks
+        found = self.dictionary.count(texts.words, total)
+        counts = [total, total / np.maximum(texts.sentences, 1), found, texts.long_words, marks]
+        values = np.column_stack([*counts, marks.sum(axis=1)]).astype(np.float32)
+        values[:, 2:] *= (100 / np.maximum(total, 1)[:, None]).astype(np.float32)
+        logged = values if self.options.logs else values[:, :2]
+        np.log1p(logged, out=logged)
+        return values
 
 
 @lru_cache(maxsize=4)

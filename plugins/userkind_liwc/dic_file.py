@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 from userkind.plugin import UserkindError
 
@@ -39,7 +40,7 @@ class Entry:
 
 def parse(text: str) -> tuple[list[str], list[Entry]]:
     """The names of the categories, and the entries. One that is listed twice has both lists."""
-    lines = list(enumerate(text.lower().replace("’", "'").splitlines(), start=1))
+    lines = list(enumerate(normalize("NFKC", text).lower().replace("’", "'").splitlines(), start=1))
     marks = [number for number, line in lines if line.strip() == "%"][:2]
     if len(marks) < 2:
         raise UserkindError(
@@ -66,14 +67,14 @@ def parse(text: str) -> tuple[list[str], list[Entry]]:
 
 
 class _Header:
-    """The categories. One that is indented further than the one above lies within it."""
+    """The categories. One that is indented by more than a space beyond another lies within it."""
 
     def __init__(self, lines: list[tuple[int, str]]) -> None:
         self.names: list[str] = []
         self._lineage: dict[int, list[int]] = {}
         above: list[tuple[int, int]] = []
         for indent, code, name in self._listed(lines):
-            above = [*(pair for pair in above if pair[0] < indent), (indent, len(self.names))]
+            above = [*(pair for pair in above if pair[0] + 1 < indent), (indent, len(self.names))]
             if code is None:  # a heading, such as "Other Grammar", which only ends a branch
                 above.pop()
                 continue

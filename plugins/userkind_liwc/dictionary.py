@@ -1,17 +1,29 @@
 """Counts a dictionary's categories in many texts at once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import lru_cache, reduce
-from itertools import chain
 from operator import or_
 
 import numpy as np
 
 from userkind_liwc.dic_file import Condition, Entry, parse
+from userkind_liwc.texts import odd_words
 
 # A word's code is its plain entry above these three bits, which spare most words a closer look.
 _OPENS_PHRASE, _GOES_SECOND, _CONDITIONAL, _BITS = 1, 2, 4, 3
+
+
+class _Memo(dict[str, int]):
+    """Remembers a function's results, in half the time that `lru_cache` takes for each word."""
+
+    def __init__(self, function: Callable[[str], int]) -> None:
+        self._function = function
+
+    def __missing__(self, word: str) -> int:
+        if len(self) > 1 << 18:
+            self.clear()
+        return self.setdefault(word, self._function(word))
 
 
 class Dictionary:
@@ -43,20 +55,22 @@ class Dictionary:
         self._columns = np.full((len(self._sets), max(map(len, self._sets)) + 1), width + 1)
         for row, categories in zip(self._columns[1:], self._sets[1:], strict=True):
             row[: len(categories) + 1] = [*categories, width]
-        self._code = lru_cache(maxsize=1 << 18)(self._look_up)
+        self.odd_words = odd_words(word for entry in entries for word in entry.words)
+        self._code = _Memo(self._look_up).__getitem__
 
-    def count(self, texts: Sequence[list[str]]) -> np.ndarray:
-        """For each list of lower-case words: each category's count, then that of all matches."""
-        width, lengths = len(self.categories) + 2, list(map(len, texts))
-        codes = np.fromiter(map(self._code, chain.from_iterable(texts)), np.intp, sum(lengths))
-        entries, owners = codes >> _BITS, np.repeat(np.arange(len(texts)), lengths)
-        starts = np.cumsum([0, *lengths])
-        counts = np.zeros((len(texts), width), np.intp)
+    def count(self, words: list[str], lengths: np.ndarray) -> np.ndarray:
+        """For texts of so many lower-case words: each category's count, then that of all."""
+        width = len(self.categories) + 2
+        codes = np.fromiter(map(self._code, words), np.intp, len(words))
+        entries, owners = codes >> _BITS, np.repeat(np.arange(len(lengths)), lengths)
+        starts = np.r_[0, lengths.cumsum()]
+        counts = np.zeros((len(lengths), width), np.intp)
+        text = lru_cache(1)(lambda owner: words[starts[owner] : starts[owner + 1]])
         free = 0  # the first word that no phrase has taken
         maybe_phrase = (codes & _OPENS_PHRASE > 0) & (np.roll(codes, -1) & _GOES_SECOND > 0)
         for place in np.flatnonzero(maybe_phrase | (codes & _CONDITIONAL > 0)).tolist():
             owner = owners[place]
-            if place >= free and (found := self._match(texts[owner], place - starts[owner])):
+            if place >= free and (found := self._match(text(owner), place - starts[owner])):
                 size, categories = found
                 counts[owner, [*categories, width - 2]] += size
                 free = place + size

@@ -13,7 +13,7 @@ import polars as pl
 from userkind.assets import checksum
 from userkind.campaign.downloads import download
 from userkind.errors import UserkindError
-from userkind.fields import is_default_picture
+from userkind.fields import WEB_ADDRESS, is_default_picture
 from userkind.files import PathLike, written_whole
 from userkind.inference.output import write
 from userkind.progress import progress
@@ -33,9 +33,11 @@ def fetch_avatars(data: Any, folder: PathLike, *, allow_private: bool = False) -
     Only public hosts are contacted, unless `allow_private`.
     """
     accounts = (data if isinstance(data, Dataset) else read(data)).to_polars()
-    accounts = accounts.filter(pl.col("image").str.contains("(?i)^https?://"))
+    accounts = accounts.filter(pl.col("image").str.contains(WEB_ADDRESS))
     if accounts.is_empty():
         raise UserkindError("No account has a picture's web address. See `userkind inspect`.")
+    if not accounts["id"].count() and not accounts["handle"].count():
+        raise UserkindError("No account has an id or a handle to join its picture by. Add either.")
     home = Path(folder)
     _check_table(home / TABLE)
     home.mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ def restore(
             return None
         if conversion.file not in files:
             raise UserkindError(f"The model lacks its file {conversion.file}. Copy it again.")
-        return Network.shared(conversion, files[conversion.file], context.device)
+        return Network(conversion, files[conversion.file], context.device)
 
     if isinstance(extractor, Backbone) and (held := saved.backbone):
         graphs = network(held.frozen), network(held.tuned)

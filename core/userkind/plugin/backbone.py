@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from userkind.plugin.extractor import Dense, Extractor, Settings, State
 
@@ -33,6 +33,11 @@ class BackboneOptions(Settings):
     """How long to fine-tune on the labels. With 0, the network is frozen."""
 
     learning_rate: float = Field(default=3e-5, gt=0, le=1)
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _as_text(cls, model: object) -> object:
+        return str(model) if isinstance(model, Path) else model
 
 
 class Backbone(Extractor):

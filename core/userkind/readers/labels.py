@@ -3,7 +3,7 @@
 import polars as pl
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
+from userkind.fields import COUNT_FIELDS, TEXT_FIELDS, WEB_ADDRESS
 from userkind.readers.identity import LOWER_HANDLE
 from userkind.readers.records import KEPT, is_kind
 from userkind.readers.summary import FileSummary, counted, log
@@ -35,8 +35,17 @@ def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSumma
         column = accounts.get_column(name, default=None)
         if column is None:
             column = labels[name].clear(len(accounts))
+        if name == "image":  # the address of a picture that is already fetched
+            held = column.gather(values["place"])
+            values = values.filter(
+                ~_is_address(values["value"]) | _is_address(held).fill_null(True)
+            )
         accounts = accounts.with_columns(column.clone().scatter(values["place"], values["value"]))
     return accounts
+
+
+def _is_address(pictures: pl.Series) -> pl.Series:
+    return pictures.str.contains(WEB_ADDRESS)
 
 
 def _pairs(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -> pl.DataFrame:

@@ -94,9 +94,9 @@ def _with_dates(records: pl.DataFrame, summary: FileSummary, needed: bool) -> pl
 def _with_pictures_found(records: pl.DataFrame, home: Path) -> pl.DataFrame:
     """A picture's relative path starts at the file that gives it, if such a picture is there."""
     written = records["image"].drop_nulls()
-    paths = written.filter(~written.str.contains("://", literal=True)).unique()
+    paths = written.filter(~written.str.contains("://|^data:")).unique()
+    beside = {path: str(home / path.replace("\\", "/")) for path in paths}
     # os.path, since pathlib raises an error for a cell that is too long to be a path.
-    beside = {path: os.path.join(home, path.replace("\\", "/")) for path in paths}  # noqa: PTH118
     found = {path: there for path, there in beside.items() if os.path.isfile(there)}  # noqa: PTH113
     return records.with_columns(pl.col("image").replace(found)) if found else records
 

@@ -8,6 +8,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from pydantic import BaseModel
 from xopen import xopen
 
 from userkind.errors import UserkindError, listing
+from userkind.fields import DATA_URL, field_name
 from userkind.files import PathLike
 from userkind.progress import byte_progress, progress
 from userkind.readers.summary import FileSummary
@@ -90,6 +92,10 @@ class Memory:
             data.write_parquet(buffer := io.BytesIO())
             return cls("the frame", buffer.getvalue())
         if hasattr(data, "to_csv"):
+            pictures = (name for name in data.columns if field_name(str(name)) == "image")
+            data = data.assign(
+                **{name: data[name].map(_plain, na_action="ignore") for name in pictures}
+            )
             return cls("the frame", data.to_csv(index=False).encode())
         return cls(
             "the list", "\n".join(json.dumps(item, default=_plain) for item in data).encode()
@@ -97,6 +103,8 @@ class Memory:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return DATA_URL + b64encode(value).decode()
     return dict(value) if isinstance(value, BaseModel | Mapping) else str(value)
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import polars as pl
 
 from userkind.errors import UserkindError, listing
+from userkind.fields import DATA_URL, field_name
 from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of
 from userkind.readers.source import Source
 
@@ -42,7 +43,8 @@ def read_parquet(source: Source) -> Grid:
         frame = pl.read_parquet(source.whole())
         while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
             frame = frame.unnest(nested, separator=".")
-        cells = pl.DataFrame([_column_text(c) for c in frame if c.dtype != pl.Binary])
+        kept = (c for c in frame if c.dtype != pl.Binary or field_name(c.name) == "image")
+        cells = pl.DataFrame(list(map(_column_text, kept)))
     return Grid(cells, pl.int_range(1, len(cells) + 1, eager=True))
 
 
@@ -74,6 +76,8 @@ def _column_text(column: pl.Series) -> pl.Series:
         return pl.Series(column.name, lists, pl.String)
     if column.dtype.is_float():
         return column.fill_nan(None).map_elements(_cell_text, return_dtype=pl.String)
+    if column.dtype == pl.Binary:
+        return (DATA_URL + column.bin.encode("base64")).alias(column.name)
     if column.dtype == pl.Duration:
         return column.dt.to_string()
     return column.cast(pl.String)

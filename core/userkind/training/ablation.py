@@ -19,6 +19,10 @@ from userkind.training.outcomes import cross_validated
 from userkind.training.scores import Outcome, Scores
 
 ALL = "All together"
+_METHOD = (
+    "A modality alone gives the commonest label to an account that lacks it, and a baseline is "
+    "wrong for every label that it cannot give."
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ def compare(
 ) -> tuple[dict[str, list[Row]], list[str]]:
     """Each target's rows, and notes on them. `whole` has the scores of the recipe as it is."""
     rows: dict[str, list[Row]] = {name: [] for name in examples.labels}
-    notes = {"A modality alone gives the commonest label to an account that lacks it.": None}
+    notes = {_METHOD: None}
     scored = examples.where(np.isin(examples.folds, tested))
     for target, method, found, note in baseline_outcomes(scored, recipe):
         rows[target].append(Row.of(method, None, Scores.of(found)))

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csgraph
 
-from userkind.accounts import Accounts, as_accounts, is_missing
+from userkind.accounts import Accounts, as_accounts
 from userkind.errors import UserkindError
 from userkind.fields import FIELDS, field_name, plain
 from userkind.plugin import Array
-from userkind.training.labels import Labels, label_key, read_labels
+from userkind.training.groups import groups_of
+from userkind.training.labels import Labels, read_labels
 
 
 @dataclass(frozen=True)
@@ -51,9 +50,11 @@ class Examples:
         if (factors < 0).any():
             raise UserkindError(f"The weights in {weights} must be finite and not negative.")
         labels = {name: read_labels(given, name) for name in targets}
-        everyone = cls(corpus, labels, _groups(given, group), given.texts(folds), factors, corpus)
-        labelled = np.array([any(row) for row in zip(*labels.values(), strict=True)])
-        return everyone.where(labelled & (factors > 0))
+        labelled = np.array([any(row) for row in zip(*labels.values(), strict=True)]) & (
+            factors > 0
+        )
+        groups = groups_of(given, group, labelled)
+        return cls(corpus, labels, groups, given.texts(folds), factors, corpus).where(labelled)
 
     def __len__(self) -> int:
         return len(self.accounts)
@@ -91,51 +92,6 @@ def accounts_of(data: Any, labels: Any, max_posts: int) -> Accounts:
 
         return read(data, labels=labels, max_posts=max_posts)
     return as_accounts(data)
-
-
-def _groups(accounts: Accounts, column: str) -> list[int]:
-    """A group for the rows that share a value in `column`, a handle or an id.
-
-    A frame of posts has several rows for an account, which would be tested on its own label.
-    """
-    keys = [[label_key(value) for value in accounts.texts(c)] for c in (column, "handle", "id")]
-    first: dict[tuple[int, str], int] = {}
-    links = [
-        (row, first.setdefault((kind, key), row))
-        for kind, values in enumerate(keys)
-        for row, key in enumerate(values)
-        if key
-    ]
-    ends = np.array(links, dtype=np.intp).reshape(-1, 2).T
-    graph = sparse.coo_array((np.ones(len(links)), ends), shape=(len(accounts),) * 2)
-    return [int(part) for part in csgraph.connected_components(graph, directed=False)[1]]
-
-
-def with_thinned_copies(
-    accounts: Accounts, fields: Iterable[str], copies: int, seed: int
-) -> Accounts:
-    """The accounts, and then copies that lack some fields, as the accounts in users' files do."""
-    columns = {
-        name: accounts.values(name) for name in sorted({*fields}) if name in accounts.columns
-    }
-    if "posts" in fields:
-        columns["posts"] = accounts.timelines()
-    # Posts and their newest text are one thing, which goes or stays as a whole.
-    units = {name: "posts" if name == "text" else name for name in columns}
-    order = sorted({*units.values()})
-    present = np.zeros((len(order), len(accounts)), np.bool_)
-    for name, values in columns.items():
-        present[order.index(units[name])] |= [not is_missing(v) for v in values]
-    random = np.random.default_rng(seed)
-    result = {name: list(values) for name, values in columns.items()}
-    for _ in range(copies):
-        draws = random.random(present.shape) * present
-        # Each copy loses its own share of its fields, from none to all but one.
-        kept = draws >= np.minimum(random.random(len(accounts)), draws.max(axis=0, initial=0))
-        for name, values in columns.items():
-            stays = kept[order.index(units[name])].tolist()
-            result[name] += [v if keep else None for v, keep in zip(values, stays, strict=True)]
-    return Accounts(result, len(accounts) * (copies + 1))
 
 
 def _meaning(header: str) -> str:

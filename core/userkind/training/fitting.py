@@ -25,6 +25,7 @@ from userkind.training.lesson import Lesson
 from userkind.training.modalities import gather
 from userkind.training.onnx_file import computed
 from userkind.training.packing import pack
+from userkind.training.thinning import telling_fields
 
 log = logging.getLogger("userkind")
 
@@ -62,7 +63,7 @@ def train(
 
 
 def warn_of_gaps(model: Model, examples: Examples, recipe: Recipe, kit: Kit) -> None:
-    """Name the classes that have few labels, and the extractors that had nothing to read."""
+    """Name the classes that have few labels, and the fields that all or some of them lack."""
     for target, counts in examples.counts.items():
         if few := [f"{label} ({n})" for label, n in counts.items() if n < _FEW_LABELS]:
             log.warning(
@@ -71,7 +72,13 @@ def warn_of_gaps(model: Model, examples: Examples, recipe: Recipe, kit: Kit) -> 
             )
     if idle := [name for name in recipe.extractors if name not in model.manifest.extractors]:
         unread = listing(f"{name} ({listing(kit.extractors[name].fields)})" for name in idle)
-        log.warning("Not used, since no labelled account has their fields: %s.", unread)
+        log.warning("Not used, since no labelled account gives them any input: %s.", unread)
+    if telling := telling_fields(examples, kit.fields(recipe), recipe.training):
+        log.warning(
+            "Some classes mostly have what others lack: %s. So that a gap does not decide, the "
+            "head also learns from each account without that. Scores still gain by the gap.",
+            listing(telling),
+        )
 
 
 def max_posts(recipe: Recipe, device: str) -> int:
@@ -85,8 +92,7 @@ def fit(examples: Examples, recipe: Recipe, kit: Kit, answers_only: bool = False
     targets = {n: target_of(n, labels, recipe.parents) for n, labels in examples.labels.items()}
     _check_columns(targets)
     extractors = kit.fitted(recipe, examples.accounts)
-    fields = {field for name in recipe.extractors for field in kit.extractors[name].fields}
-    lesson = Lesson(examples, targets, fields, recipe.training)
+    lesson = Lesson(examples, targets, kit.fields(recipe), recipe.training)
     tuned = kit.tune(extractors, lesson)
     features = Features(extractors)
     modalities = gather(recipe, features, lesson, tuned)

@@ -36,8 +36,9 @@ def check_groups(examples: Examples, column: str, group: str | None) -> None:
     homes = Counter(group for group, _ in set(zip(examples.groups, examples.folds, strict=True)))
     if parted := sum(count > 1 for count in homes.values()):
         problem = (
-            f"The column {column} parts rows that share {f'a {group}, ' if group else ''}a handle "
-            f"or an id ({parted:,} times), which inflates the scores. Give a number of folds."
+            f"The column {column} parts rows that share {f'a {group}, ' if group else ''}a handle, "
+            f"an id or a picture ({parted:,} times), which inflates the scores. "
+            "Give a number of folds."
         )
         if group:
             raise UserkindError(problem)

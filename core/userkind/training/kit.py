@@ -40,15 +40,20 @@ class Kit:
     @classmethod
     def of(cls, recipe: Recipe, examples: Examples, device: str) -> Kit:
         extractors, pretrained = extractors_of(recipe, device), {}
+        exports: dict[str, bytes] = {}
         for name, extractor in extractors.items():
             if isinstance(extractor, Backbone):
                 purpose = f"extractor {extractor.name}"
                 with needing("neural", f"The {purpose}"), blaming(purpose), gaps_reported():
-                    if ready := set_up(extractor, examples.accounts):
+                    if ready := set_up(extractor, examples.accounts, exports):
                         pretrained[name] = ready
             elif extractor.fit_on == "corpus":
                 _fit(name, extractor, examples.corpus)
         return cls(extractors, pretrained, device)
+
+    def fields(self, recipe: Recipe) -> set[str]:
+        """Those that this recipe's head learns from."""
+        return {field for name in recipe.extractors for field in self.extractors[name].fields}
 
     def fitted(self, recipe: Recipe, training: Accounts) -> dict[str, Extractor]:
         """Copies of those that this recipe names, which have learned from these accounts."""

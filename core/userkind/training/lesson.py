@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from userkind.inference import Target
 from userkind.registry import Training
-from userkind.training.examples import Examples, with_thinned_copies
+from userkind.training.examples import Examples
 from userkind.training.labels import branchings
 from userkind.training.splits import deal
+from userkind.training.thinning import telling_fields, with_copy_lacking, with_thinned_copies
 
 
 class Lesson:
@@ -31,11 +32,15 @@ class Lesson:
     ) -> None:
         self._examples, self.fields, self.training = examples, fields, training
         copies, self.size = training.thinned_copies, len(examples)
-        self.accounts = with_thinned_copies(examples.accounts, fields, copies, training.seed)
+        weights = examples.weights / examples.weights.mean()
+        if telling := telling_fields(examples, fields, training):
+            self.accounts, shares = with_copy_lacking(examples.accounts, fields, telling)
+            self.weights, copies = np.tile(weights, 2) * shares, 1
+        else:
+            self.accounts = with_thinned_copies(examples.accounts, fields, copies, training.seed)
+            self.weights = np.r_[weights, np.tile(weights / max(copies, 1), copies)]
         self.whole = np.arange(len(self.accounts)) < self.size
         self.folds = self.dealt(training.inner_folds)
-        self.weights = np.tile(examples.weights / examples.weights.mean(), copies + 1)
-        self.weights[~self.whole] /= max(copies, 1)
         flat = training.fusion == "plain"
         self.choices = [
             replace(choice, y=np.tile(choice.y, copies + 1))
@@ -53,4 +58,4 @@ class Lesson:
     def dealt(self, count: int) -> NDArray[np.intp]:
         """A fold for each row, the same for an example's copies."""
         folds = deal(self._examples.strata, self._examples.groups, count, self.training.seed)
-        return np.tile(folds, self.training.thinned_copies + 1)
+        return np.tile(folds, len(self.accounts) // self.size)

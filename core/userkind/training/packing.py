@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
 from userkind import discovery
 from userkind.assets import checksum
@@ -34,6 +36,10 @@ def pack(
     file = serialise(features.graph, outputs, shapes)
     stock, in_python = features.feeding(file)
     assets = {k: v for e in in_python.values() for k, v in e.context.assets.items()}
+    described = recipe.model_dump(mode="json")
+    for name, options in described["extractors"].items():
+        if issubclass(discovery.extractor(options["use"]), Backbone):
+            described["extractors"][name] = _without_path(options)
     manifest = Manifest(
         userkind=version("userkind"),
         targets=targets,
@@ -44,7 +50,7 @@ def pack(
             if name in in_python or (extractor.is_portable() and name in used)
         },
         assets={name: checksum(content) for name, content in assets.items()},
-        recipe=recipe.model_dump(mode="json"),
+        recipe=described,
         trained_on=examples.counts,
     )
     files = {folder.GRAPH: file.content}
@@ -56,12 +62,19 @@ def pack(
     return Model(manifest, files, assets, device=device)
 
 
+def _without_path(options: dict[str, Any]) -> dict[str, Any]:
+    """Where a backbone's folder lies is the user's own business, and a model never opens it."""
+    weights = Path(options.get("model", "")).expanduser()
+    is_path = "model" in options and (weights.is_dir() or weights.is_absolute())
+    return options | {"model": weights.resolve().name} if is_path else options
+
+
 def _compiled(extractor: Extractor) -> Compiled | None:
     return extractor.compiled if isinstance(extractor, Backbone) else None
 
 
 def _saved(extractor: Extractor) -> SavedExtractor:
-    backbone = None
+    backbone, options = None, extractor.options.model_dump(mode="json")
     if compiled := _compiled(extractor):
         frozen, tuned = (n.conversion if n else None for n in (compiled.frozen, compiled.tuned))
         backbone = SavedBackbone(compiled.origin, compiled.width, frozen, tuned)
@@ -70,7 +83,7 @@ def _saved(extractor: Extractor) -> SavedExtractor:
         use=extractor.name,
         package=discovery.catalogue().offers["extractor", extractor.name].package,
         revision=extractor.revision,
-        options=extractor.options.model_dump(mode="json"),
+        options=_without_path(options) if backbone else options,
         portable=extractor.is_portable(),
         fit_on_corpus=extractor.fit_on == "corpus" or calibrated,
         backbone=backbone,

@@ -16,17 +16,22 @@ from userkind.plugin.graph import OPSETS
 MAX_PARAMETERS = 500_000_000  # an ONNX file holds 2 GiB
 
 
-def export(network: torch.nn.Module, example: np.ndarray, ragged: bool) -> onnx.ModelProto:
+def export(network: torch.nn.Module, example: np.ndarray, ragged: bool) -> bytes:
     """For any size of batch, and if `ragged` for any length of its arrays."""
     if (size := sum(weight.numel() for weight in network.parameters())) > MAX_PARAMETERS:
         raise UserkindError(
             f"The backbone has {size:,} parameters, and may have {MAX_PARAMETERS:,} at most."
         )
     axes = dict(enumerate(["batch", "length"][: 1 + ragged]))
+    batch = torch.from_numpy(np.stack([example, example]))
+    with torch.no_grad():
+        network.cpu().eval()(
+            batch
+        )  # the exporter would bury any error in advice for its own makers
     with quiet_libraries():
         program = torch.onnx.export(
-            network.cpu().eval(),
-            (torch.from_numpy(np.stack([example, example])),),
+            network,
+            (batch,),
             input_names=["input"],
             output_names=["output"],
             dynamic_shapes=(axes,),
@@ -41,7 +46,7 @@ def export(network: torch.nn.Module, example: np.ndarray, ragged: bool) -> onnx.
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
     for part in parts:
         part.ClearField("metadata_props")
-    return model
+    return bytes(model.SerializeToString())
 
 
 @contextmanager

@@ -22,24 +22,25 @@ log = logging.getLogger("userkind")
 
 
 def converted(
-    model: onnx.ModelProto, samples: Sequence[np.ndarray], wanted: str, device: Device, name: str
+    graph: bytes, samples: Sequence[np.ndarray], wanted: str, device: Device, name: str
 ) -> Network:
     """The graph in the `wanted` precision. "auto" falls back on full precision, and says so."""
+    full = _network(graph, "full", device)
     if wanted == "full":
-        return _network(model, "full", device)
+        return full
     precision: Precision = (
         "fp16" if wanted == "fp16" or (wanted, device) == ("auto", "cuda") else "int8"
     )
-    full = _network(model, "full", device)
     if len(samples) < FEWEST_SAMPLES:
         problem = f"it takes {FEWEST_SAMPLES} different inputs to check it"
     else:
         # No sample both sets the ranges and checks them.
         calibration, check = samples[::2], samples[1::2]
+        model = onnx.load_from_string(graph)
         calibrated = precision == "int8" and int8.is_convolutional(model)
         with quiet_libraries():
             small = _reduced(model, precision, calibration if calibrated else ())
-        network = _network(small, precision, device)
+        network = _network(small.SerializeToString(), precision, device)
         if (error := _error(full, network, check)) <= MAX_ERROR:
             network.conversion = replace(network.conversion, error=error, calibrated=calibrated)
             return network
@@ -63,8 +64,7 @@ def _reduced(
     return halved
 
 
-def _network(model: onnx.ModelProto, precision: Precision, device: Device) -> Network:
-    content = model.SerializeToString()
+def _network(content: bytes, precision: Precision, device: Device) -> Network:
     return Network(Conversion(checksum(content), precision), content, device)
 
 

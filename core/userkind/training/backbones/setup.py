@@ -47,18 +47,23 @@ class Pretrained:
         """For fine-tuning: what stays frozen, and what is tuned."""
         return self.backbone.split(self.backbone.network(self.weights.folder))
 
-    def convert(self, network: nn.Module, precision: str, samples: list[np.ndarray]) -> Network:
+    def export(self, network: nn.Module, samples: list[np.ndarray]) -> bytes:
         from userkind.training.backbones.export import export
+
+        return export(network, max(samples, key=len), self.backbone.ragged)
+
+    def convert(self, graph: bytes, precision: str, samples: list[np.ndarray]) -> Network:
         from userkind.training.backbones.precision import converted
 
-        backbone = self.backbone
-        model = export(network, max(samples, key=len), backbone.ragged)
-        made = converted(model, samples, precision, backbone.context.device, backbone.options.model)
-        return Network.shared(made.conversion, made.content, made.device)
+        options, device = self.backbone.options, self.backbone.context.device
+        return converted(graph, samples, precision, device, f"{options.model} on {options.field}")
 
 
-def set_up(backbone: Backbone, accounts: Accounts) -> Pretrained | None:
-    """Compile it and run it on these accounts. If none has a usable input, nothing is fetched."""
+def set_up(backbone: Backbone, accounts: Accounts, exports: dict[str, bytes]) -> Pretrained | None:
+    """Compile it and run it on these accounts. If none has a usable input, nothing is fetched.
+
+    `exports` keeps full-precision graphs for the other extractors that use the same network.
+    """
     rows = input_rows(backbone, accounts)[1]
     keys = keys_of(backbone, rows)
     distinct = {key: row for key, row in zip(keys, rows, strict=True) if key}
@@ -71,37 +76,36 @@ def set_up(backbone: Backbone, accounts: Accounts) -> Pretrained | None:
     pretrained = Pretrained(backbone, weights, samples)
     backbone.compiled = Compiled(weights.origin, fingerprint(backbone))
     if samples and not backbone.options.epochs:
-        frozen = _frozen(pretrained, lambda: backbone.network(weights.folder))
+        frozen = _frozen(pretrained, lambda: backbone.network(weights.folder), exports)
         width = frozen(samples[0][None]).shape[1]
         backbone.compiled = replace(backbone.compiled, frozen=frozen, width=width)
     elif samples and (trunk := pretrained.parts[0]) is not None:
-        backbone.compiled = replace(backbone.compiled, frozen=_frozen(pretrained, lambda: trunk))
+        frozen = _frozen(pretrained, lambda: trunk, exports)
+        backbone.compiled = replace(backbone.compiled, frozen=frozen)
     sourced = [row for key, row in zip(keys, rows, strict=True) if key]
     for start in progress(range(0, len(sourced), CHUNK), f"Running {backbone.options.model}"):
         encode(backbone, sourced[start : start + CHUNK])
     return pretrained if samples else None
 
 
-def _frozen(pretrained: Pretrained, load: Callable[[], nn.Module]) -> Network:
-    """Its graph, converted on the first run and cached for the later ones."""
-    backbone = pretrained.backbone
+def _frozen(
+    pretrained: Pretrained, load: Callable[[], nn.Module], exports: dict[str, bytes]
+) -> Network:
+    """Its graph. A precision is checked on the samples, so the cache holds it for these alone."""
+    backbone, samples = pretrained.backbone, pretrained.samples
     options, device = backbone.options, backbone.context.device
-    recipe: list[Any] = [version("userkind"), backbone.name, backbone.revision, device]
-    recipe += [pretrained.weights.checksums, options.model_dump_json(exclude=_BESIDE_THE_GRAPH)]
-    recipe += [bool(options.epochs)]
-    # A graph that was calibrated, or refused a precision, holds for these samples alone.
-    for_any, for_these = (
-        f"backbones/{checksum(repr([*recipe, *more]).encode())}.json"
-        for more in ([], [checksum(sample.tobytes()) for sample in pretrained.samples])
-    )
-    for note in filter(None, map(cache.read, (for_any, for_these))):
-        conversion = msgspec.json.decode(note, type=Conversion)
-        if (content := cache.read(conversion.file)) and checksum(content) == conversion.checksum:
-            return Network.shared(conversion, content, device)
-    log.info("Converting %s to ONNX. Later runs take it from the cache.", options.model)
-    network = pretrained.convert(load(), options.precision, pretrained.samples)
-    made = network.conversion
-    particular = made.calibrated or (made.precision, options.precision) == ("full", "auto")
-    cache.write(made.file, network.content)
-    cache.write(for_these if particular else for_any, msgspec.json.encode(made))
-    return network
+    parts: list[Any] = [version("userkind"), backbone.name, backbone.revision, device]
+    parts += [pretrained.weights.checksums, options.model_dump_json(exclude=_BESIDE_THE_GRAPH)]
+    network = repr([*parts, bool(options.epochs)])
+    key = checksum(repr([network, *(checksum(sample.tobytes()) for sample in samples)]).encode())
+    if note := cache.read(f"backbones/{key}.json"):
+        saved = msgspec.json.decode(note, type=Conversion)
+        if (content := cache.read(saved.file)) and checksum(content) == saved.checksum:
+            return Network(saved, content, device)
+    if network not in exports:
+        log.info("Converting %s to ONNX.", options.model)
+        exports[network] = pretrained.export(load(), samples)
+    made = pretrained.convert(exports[network], options.precision, samples)
+    cache.write(made.conversion.file, made.content)
+    cache.write(f"backbones/{key}.json", msgspec.json.encode(made.conversion))
+    return made

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from scipy.special import logit
 from torch import nn
+from torch.optim.swa_utils import AveragedModel
 
 from userkind.errors import UserkindError
 from userkind.inference.encoding import encode
@@ -36,38 +37,41 @@ Inputs = dict[int, np.ndarray]
 def tune(backbone: Backbone, pretrained: Pretrained, lesson: Lesson) -> Array:
     """Make the backbone give scores, and return the lesson's own: NaN where an input is missing."""
     assert backbone.compiled
-    device, top = backbone.context.device, pretrained.parts[1]
-    if device == "cuda" and not torch.cuda.is_available():
+    if backbone.context.device == "cuda" and not torch.cuda.is_available():
         raise UserkindError("PyTorch finds no GPU. Install its CUDA build, or use --device cpu.")
-    inputs, folds = _inputs(backbone, lesson), lesson.dealt(FOLDS)
-    scores = np.full((lesson.size, lesson.questions.shape[1]), np.nan, np.float32)
-    if inputs:
-        probe = Probe(_outputs(top.to(device), inputs, len(folds)), lesson, folds)
-        soup: torch.optim.swa_utils.AveragedModel | None = None
-        for fold, weights in zip(np.unique(folds), probe.weights, strict=True):
-            held = {row: x for row, x in inputs.items() if folds[row] == fold}
-            network = nn.Sequential(copy.deepcopy(top), _head(weights, probe.mean, lesson))
-            with torch.random.fork_rng():
-                torch.manual_seed(backbone.context.seed)
-                _train(
-                    network.to(device),
-                    [i for i in inputs.items() if i[0] not in held],
-                    lesson,
-                    backbone,
-                )
-            if held:
-                scores[list(held)] = _outputs(network, held, lesson.size)[list(held)]
-            soup = soup or torch.optim.swa_utils.AveragedModel(network)
-            soup.update_parameters(network)
-        assert soup
-        frozen, samples = backbone.compiled.frozen, pretrained.samples
-        precision = "full" if frozen else backbone.options.precision  # a few layers cost little
-        tuned = pretrained.convert(
-            soup.module, precision, [*frozen(samples[0][None])] if frozen else samples
-        )
-        backbone.compiled = replace(backbone.compiled, tuned=tuned, width=scores.shape[1])
-    present = np.isin(np.arange(len(folds)), input_rows(backbone, lesson.accounts)[0])
-    return np.where(present[:, None], np.tile(scores, (len(folds) // lesson.size, 1)), np.nan)
+    scores = np.full(lesson.questions.shape, np.nan, np.float32)
+    if not (inputs := _inputs(backbone, lesson)):
+        return scores
+    network, held_out = _cross_tuned(pretrained.parts[1], inputs, lesson, backbone)
+    precision, samples = backbone.options.precision, pretrained.samples
+    if frozen := backbone.compiled.frozen:  # the few layers after it cost little as they are
+        precision, samples = "full", list(frozen(np.stack(samples[:1])))
+    tuned = pretrained.convert(pretrained.export(network, samples), precision, samples)
+    backbone.compiled = replace(backbone.compiled, tuned=tuned, width=len(scores.T))
+    present = np.array(input_rows(backbone, lesson.accounts)[0])
+    scores[present] = held_out[present % lesson.size]  # a thinned copy has its original's input
+    return scores
+
+
+def _cross_tuned(
+    top: nn.Module, inputs: Inputs, lesson: Lesson, backbone: Backbone
+) -> tuple[nn.Module, Array]:
+    """The mean of the folds' networks, and each example's scores from the one that left it out."""
+    device, folds = backbone.context.device, lesson.dealt(FOLDS)
+    probe = Probe(_outputs(top.to(device), inputs, len(folds)), lesson, folds)
+    heads = [_head(weights, probe.mean, lesson).to(device) for weights in probe.weights]
+    mean = AveragedModel(nn.Sequential(top, heads[0]))
+    scores = np.full(lesson.questions.shape, np.nan, np.float32)
+    for fold, head in zip(np.unique(folds), heads, strict=True):
+        held = {row: x for row, x in inputs.items() if folds[row] == fold}
+        network = nn.Sequential(copy.deepcopy(top), head)
+        with torch.random.fork_rng():
+            torch.manual_seed(backbone.context.seed)
+            _train(network, [i for i in inputs.items() if i[0] not in held], lesson, backbone)
+        if held:
+            scores[list(held)] = _outputs(network, held, lesson.size)[list(held)]
+        mean.update_parameters(network)
+    return mean.module, scores
 
 
 def _inputs(backbone: Backbone, lesson: Lesson) -> Inputs:

@@ -60,8 +60,8 @@ def _downloaded(repository: str, names: list[str]) -> Path:
         return Path(snapshot_download(repository, allow_patterns=names))
     except (OSError, ValueError) as error:
         raise UserkindError(
-            f"Cannot get {repository} from huggingface.co ({type(error).__name__}). Check the name "
-            "and the connection, or give a folder with its files as the extractor's model."
+            f"Cannot get {repository} from huggingface.co ({type(error).__name__}). Check the "
+            "connection and the name, which is OWNER/MODEL. A folder with its files will do too."
         ) from error
 
 
