@@ -16,9 +16,9 @@ import userkind
 from userkind.accounts import as_accounts
 from userkind.fields import COUNT_FIELDS
 from userkind.registry import load_recipe
-from userkind.training.examples import with_thinned_copies
 from userkind.training.features import Features
 from userkind.training.kit import extractors_of
+from userkind.training.thinning import with_thinned_copies
 
 Row = dict[str, Any]
 

@@ -45,7 +45,7 @@ class Liwc(Extractor):
         """The logs of the two word counts, and the rest as percentages of the words."""
         texts = Texts((getattr(row, self.options.field) for row in rows), self.dictionary.odd_words)
         total, marks = texts.lengths, texts.marks
-        found = self.dictionary.count(texts.words, total)
+        found = self.dictionary.count(texts)
         counts = [total, total / np.maximum(texts.sentences, 1), found, texts.long_words, marks]
         values = np.column_stack([*counts, marks.sum(axis=1)]).astype(np.float32)
         values[:, 2:] *= (100 / np.maximum(total, 1)[:, None]).astype(np.float32)

@@ -1,29 +1,17 @@
 """Counts a dictionary's categories in many texts at once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import lru_cache, reduce
-from operator import or_
+from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from userkind_liwc.dic_file import Condition, Entry, parse
-from userkind_liwc.texts import odd_words
+from userkind_liwc.texts import Texts, odd_words
+from userkind_liwc.trie import Trie
 
 # A word's code is its plain entry above these three bits, which spare most words a closer look.
 _OPENS_PHRASE, _GOES_SECOND, _CONDITIONAL, _BITS = 1, 2, 4, 3
-
-
-class _Memo(dict[str, int]):
-    """Remembers a function's results, in half the time that `lru_cache` takes for each word."""
-
-    def __init__(self, function: Callable[[str], int]) -> None:
-        self._function = function
-
-    def __missing__(self, word: str) -> int:
-        if len(self) > 1 << 18:
-            self.clear()
-        return self.setdefault(word, self._function(word))
 
 
 class Dictionary:
@@ -38,13 +26,13 @@ class Dictionary:
         self._plain: dict[str, int] = {}
         self._in_context: dict[str, list[Entry]] = {}
         self._sets: list[set[int]] = [set()]
-        self._flags: defaultdict[str, int] = defaultdict(int)
+        flags: defaultdict[str, int] = defaultdict(int)
         for entry in entries:
             if len(entry.words) > 1:
-                self._flags[entry.words[0]] |= _OPENS_PHRASE
-                self._flags[entry.words[1]] |= _GOES_SECOND
+                flags[entry.words[0]] |= _OPENS_PHRASE
+                flags[entry.words[1]] |= _GOES_SECOND
             elif entry.condition or entry.choices:
-                self._flags[entry.words[0]] |= _CONDITIONAL
+                flags[entry.words[0]] |= _CONDITIONAL
             if len(entry.words) > 1 or entry.condition or entry.choices:
                 self._in_context.setdefault(entry.words[0], []).append(entry)
             else:
@@ -56,16 +44,19 @@ class Dictionary:
         for row, categories in zip(self._columns[1:], self._sets[1:], strict=True):
             row[: len(categories) + 1] = [*categories, width]
         self.odd_words = odd_words(word for entry in entries for word in entry.words)
-        self._code = _Memo(self._look_up).__getitem__
+        codes = {
+            word: self._plain.get(word, 0) << _BITS | flags[word] for word in (*self._plain, *flags)
+        }
+        self._trie = Trie(codes, _merged)
 
-    def count(self, words: list[str], lengths: np.ndarray) -> np.ndarray:
-        """For texts of so many lower-case words: each category's count, then that of all."""
-        width = len(self.categories) + 2
-        codes = np.fromiter(map(self._code, words), np.intp, len(words))
+    def count(self, texts: Texts) -> np.ndarray:
+        """For each text: each category's count, then that of all matches."""
+        width, lengths = len(self.categories) + 2, texts.lengths
+        codes = self._trie.look_up(texts.spaced)
         entries, owners = codes >> _BITS, np.repeat(np.arange(len(lengths)), lengths)
         starts = np.r_[0, lengths.cumsum()]
         counts = np.zeros((len(lengths), width), np.intp)
-        text = lru_cache(1)(lambda owner: words[starts[owner] : starts[owner + 1]])
+        text = lru_cache(1)(texts.words)
         free = 0  # the first word that no phrase has taken
         maybe_phrase = (codes & _OPENS_PHRASE > 0) & (np.roll(codes, -1) & _GOES_SECOND > 0)
         for place in np.flatnonzero(maybe_phrase | (codes & _CONDITIONAL > 0)).tolist():
@@ -79,11 +70,6 @@ class Dictionary:
         cells = self._columns[entries[matched]] + owners[matched, None] * width
         counts += np.bincount(cells.ravel(), minlength=counts.size).reshape(counts.shape)
         return counts[:, :-1]
-
-    def _look_up(self, word: str) -> int:
-        patterns = list(_patterns(word))
-        entry = next((self._plain[p] for p in patterns if p in self._plain), 0)
-        return reduce(or_, (self._flags.get(pattern, 0) for pattern in patterns), entry << _BITS)
 
     def _match(self, words: list[str], at: int) -> tuple[int, set[int]] | None:
         fitting = [
@@ -106,8 +92,14 @@ class Dictionary:
             return _stands(condition.after, words, at + size)
         if condition.before:
             return _stands(condition.before, words, at - len(condition.before))
-        previous = self._sets[self._code(words[at - 1]) >> _BITS] if at else set()
+        entries = map(self._plain.get, _patterns(words[at - 1]) if at else ())
+        previous = self._sets[next(filter(None, entries), 0)]
         return not previous.isdisjoint(condition.categories_before)
+
+
+def _merged(longer: int, shorter: int) -> int:
+    """The longer pattern's entry if it has one, and the bits of both."""
+    return longer | (shorter & (1 << _BITS) - 1 if longer >> _BITS else shorter)
 
 
 def _patterns(word: str) -> Iterator[str]:

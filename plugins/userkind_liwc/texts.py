@@ -34,7 +34,7 @@ for _characters, _kind in [
 
 
 class Texts:
-    """All the texts' `words` in lower case and in order; and counts, with a row for each text.
+    """All the texts' words in lower case, `spaced` apart; and counts, with a row for each text.
 
     A word is letters, digits and underscores, and may have an apostrophe or hyphen between two.
     """
@@ -57,7 +57,7 @@ class Texts:
         inside = kinds & _LETTER > 0
         inside[1:-1] |= inside[:-2] & inside[2:] & (kinds[1:-1] & _JOINS > 0)
         spaced = np.where(inside, codes, ord(" ")).astype("<u4", copy=False)
-        self.words = spaced.tobytes().decode("utf-32-le").split()
+        self.spaced, self._bounds = spaced.tobytes().decode("utf-32-le"), bounds
         starts, ends = np.flatnonzero(inside[1:] != inside[:-1]).reshape(-1, 2).T
         firsts = starts.searchsorted(bounds)
         self.lengths = np.diff(firsts)
@@ -75,12 +75,15 @@ class Texts:
         cells = owners * len(MARKS) + (kinds[places] & _MARK) - 1
         self.marks = np.bincount(cells, minlength=len(texts) * len(MARKS)).reshape(-1, len(MARKS))
 
+    def words(self, text: int) -> list[str]:
+        return self.spaced[self._bounds[text] : self._bounds[text + 1]].split()
+
 
 def odd_words(listed: Iterable[str]) -> re.Pattern[str] | None:
     """What finds those of a dictionary's words that would be cut up, such as :) and b/c."""
     words = sorted({*listed}, key=lambda word: (-len(word), word))
     stems = [word.removesuffix("*") for word in words]
-    kept = set(Texts(stems).words)
+    kept = set(Texts(stems).spaced.split())
     patterns = [
         r"(?<!\w)" * stem[0].isalnum()
         + re.escape(stem)
