@@ -144,6 +144,12 @@ def test_it_runs_inside_an_event_loop_and_spares_a_users_own_table(network, tmp_
         fetch(tmp_path, "http://pictures.test/a")
 
 
+def test_accounts_that_could_not_be_joined_again_are_refused(server, tmp_path):
+    with pytest.raises(userkind.UserkindError, match="an id or a handle"):
+        userkind.fetch_avatars([{"bio": "hi", "image": server.url}], tmp_path, allow_private=True)
+    assert server.seen == []
+
+
 def test_the_table_given_after_the_input_puts_files_in_place_of_addresses(server, tmp_path):
     paths = ("a", "gone", "sticky/default_profile_images/default_profile_normal.png")
     rows = [

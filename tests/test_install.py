@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+import userkind
+from made_up import accounts, only, picture, with_pictures
+
 ROOT = Path(__file__).parents[1]
 NAMES = ("accounts", "posts", "reposts", "reposts_received", "likes_received")
 CAMPAIGNS = {
@@ -66,3 +69,13 @@ def test_the_list_says_which_plugins_need_the_extra(installed):
     rows = json.loads(installed("plugins", "list", "--json").stdout)
     states = {row["name"]: row["state"] for row in rows}
     assert (states["ngrams"], states["mastodon"]) == ("needs the train extra", "ready")
+
+
+def test_the_base_install_predicts_with_backbones(installed, nets, tmp_path):
+    settings = only("image", model=nets.resnet)
+    settings["extractors.bio"] = {"use": "transformer", "model": nets.bert}
+    userkind.train(with_pictures(accounts(60)), "role", settings=settings).save(tmp_path / "model")
+    picture("other", 1).save(tmp_path / "face.png")
+    (tmp_path / "new.csv").write_text("handle,avatar,bio\na,face.png,\nb,,sale discount shop\n")
+    done = installed("predict", tmp_path / "new.csv", "--model", tmp_path / "model")
+    assert [line.split(",")[2] for line in done.stdout.split()] == ["role", "other", "promotional"]

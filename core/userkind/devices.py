@@ -1,6 +1,8 @@
 """The choice of a CPU or a GPU, and the one place that opens ONNX Runtime sessions."""
 
 import logging
+import sys
+from contextlib import redirect_stdout
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
@@ -52,7 +54,8 @@ def _check_gpu() -> None:
     from onnxruntime.datasets import get_example
 
     try:
-        onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
+        with redirect_stdout(sys.stderr):  # its complaints must not land among the results
+            onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
         open_session(Path(get_example("sigmoid.onnx")).read_bytes(), "cuda")
     except Exception as error:  # ONNX Runtime's exceptions share no base class
         raise UserkindError(
