@@ -1,5 +1,6 @@
 """What the host does for a backbone: weights, precision, the cache and fine-tuning."""
 
+import multiprocessing
 import os
 import pickle
 import random
@@ -304,3 +305,16 @@ def test_the_cache_drops_old_graphs_and_nothing_else(empty_cache, monkeypatch):
         cache.write(f"backbones/{name}", bytes(100))
         os.utime(empty_cache / "backbones" / name, (age, age))
     assert sorted(file.name[0] for file in (empty_cache / "backbones").iterdir()) == ["1", "2", "m"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_model_that_has_run_can_go_to_forked_processes(nets):
+    model = trained(nets, "resnet")
+    rows = with_pictures(accounts(30, seed=7), seed=7)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        found = pool.apply_async(answers, (model, rows)).get(timeout=60)
+    assert found == answers(model, rows)
+
+
+def answers(model, rows):
+    return model.predict(rows)["role"]

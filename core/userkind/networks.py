@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from threading import Lock
@@ -34,17 +35,18 @@ class Conversion(Struct, frozen=True):
 
 
 class _Session:
-    """Opens on first use."""
+    """Opens on first use in each process, since its threads do not outlive a fork."""
 
     def __init__(self, content: bytes, device: Device) -> None:
         self.content, self._device = content, device
-        self._session: Any = None
+        self._opened: dict[int, Any] = {}
         self._opening = Lock()
 
     def run(self, batch: np.ndarray) -> np.ndarray:
         with self._opening:
-            self._session = self._session or open_session(self.content, self._device, large=True)
-        outputs: np.ndarray = self._session.run(None, {"input": batch})[0]
+            if (process := os.getpid()) not in self._opened:
+                self._opened[process] = open_session(self.content, self._device, large=True)
+        outputs: np.ndarray = self._opened[process].run(None, {"input": batch})[0]
         return outputs
 
 

@@ -123,7 +123,7 @@ def load_recipe(
         for part in reversed(key.split(".")):
             value = {part: value}
         body = _changed(body, value)
-    listed = body.get("extractors")  # with those that are left out
+    listed = body.get("extractors", {})  # with those that are left out
     for section in _SECTIONS:
         if isinstance(body.get(section), dict):
             plugins = section in ("extractors", "rules")
@@ -133,9 +133,8 @@ def load_recipe(
                 if item is not False
             }
     recipe = checked(Recipe, {"name": name, **body}, f"recipe {name}")
-    if strays := [
-        n for names in recipe.modalities.values() for n in names if n not in (listed or ())
-    ]:
+    grouped = (extractor for group in recipe.modalities.values() for extractor in group)
+    if strays := [extractor for extractor in grouped if extractor not in listed]:
         raise UserkindError(f"In recipe {name}, a modality has {strays[0]}, which is no extractor.")
     return recipe.with_head(recipe.head)
 

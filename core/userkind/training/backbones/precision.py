@@ -28,9 +28,8 @@ def converted(
     full = _network(graph, "full", device)
     if wanted == "full":
         return full
-    precision: Precision = (
-        "fp16" if wanted == "fp16" or (wanted, device) == ("auto", "cuda") else "int8"
-    )
+    halved = wanted == "fp16" or (wanted, device) == ("auto", "cuda")
+    precision: Precision = "fp16" if halved else "int8"
     if len(samples) < FEWEST_SAMPLES:
         problem = f"it takes {FEWEST_SAMPLES} different inputs to check it"
     else:
@@ -74,6 +73,5 @@ def _error(full: Network, small: Network, samples: Sequence[np.ndarray]) -> floa
         errors = [np.square(y - right[n]).mean() for n, y in small.each(enumerate(samples))]
     except FloatingPointError:
         return np.inf
-    return round(
-        float(np.mean(errors)) / (float(np.var([*right.values()], axis=0).mean()) or 1e-30), 5
-    )
+    variance = float(np.var([*right.values()], axis=0).mean())
+    return round(float(np.mean(errors)) / max(variance, 1e-30), 5)
