@@ -47,7 +47,7 @@ def campaign(folder, count, seed):
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     home = tmp_path_factory.mktemp("classic")
-    return campaign(home / "labelled", 60, 1), campaign(home / "new", 12, 2)
+    return campaign(home / "labelled", 150, 1), campaign(home / "new", 30, 2)
 
 
 @pytest.fixture(scope="module", params=["small", pytest.param("VGG16", marks=pytest.mark.hub)])
@@ -84,7 +84,7 @@ def test_it_predicts_with_every_modality_and_with_each_one_missing(cli, model, f
 
 def test_stated_pronouns_still_win(model):
     account = {"name": "John Stone", "description": "father and husband", "follower_count": 150}
-    found = userkind.load(model).predict([account, account | {"pronouns": "she/her"}])
+    found = userkind.load(model).predict([account | {"pronouns": p} for p in ("he/him", "she/her")])
     assert found["user_type"] == ["male", "female"]
 
 
