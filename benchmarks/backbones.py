@@ -36,6 +36,7 @@ from userkind.threads import cores
 
 VGG16 = "timm/vgg16.tv_in1k"
 TEXTS = 2000
+PASSES = 3  # userkind's take only seconds, which a moment's noise would sway
 
 
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
@@ -55,12 +56,14 @@ def rates(model: Any, rows: pl.DataFrame, device: str) -> tuple[np.ndarray, list
     with empty_cache():
         model.predict(rows[:1])
         one = single_seconds(model.predict, [rows[n : n + 1] for n in range(1, 21)])
-    with empty_cache():
-        cold, warm = (timed(model.predict, rows)[1] for _ in range(2))
-        saved = model.manifest.extractors["net"]
-        backbone: Any = restore("net", saved, model.files, Context(device=device))
-        inputs = input_rows(backbone, userkind.accounts.as_accounts(rows))[1]
-        return np.array(encode(backbone, inputs)), [cold, warm, one]
+    passes = []
+    for _ in range(PASSES):
+        with empty_cache():
+            passes.append([timed(model.predict, rows)[1] for _ in range(2)])
+    saved = model.manifest.extractors["net"]
+    backbone: Any = restore("net", saved, model.files, Context(device=device))
+    inputs = input_rows(backbone, userkind.accounts.as_accounts(rows))[1]
+    return np.array(encode(backbone, inputs)), [*np.median(passes, axis=0), one]
 
 
 def eager_vgg16(device: str) -> Callable[[list[str]], np.ndarray]:
