@@ -77,7 +77,7 @@ def test_it_predicts_with_every_modality_and_with_each_one_missing(cli, model, f
         list(csv.DictReader(io.StringIO(cli("predict", path, "--model", model).stdout)))
         for path in (file, files[1])
     )
-    assert np.mean([row["user_type"] for row in rows] == table["user_type"].to_numpy()) > 0.55
+    assert np.mean([row["user_type"] for row in rows] == table["user_type"].to_numpy()) >= 0.7
     sure = [[row["user_type_confidence"] for row in found] for found in (rows, whole)]
     assert (sure[0] == sure[1]) == (missing is None)
 

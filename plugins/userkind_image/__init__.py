@@ -64,10 +64,8 @@ class Picture(Backbone):
         return load(folder, self.options.size, probabilities)
 
     def split(self, network: nn.Module) -> tuple[nn.Module | None, nn.Module]:
-        if self.options.tune == "all" or (self.options.tune, self.context.device) == (
-            "auto",
-            "cuda",
-        ):
+        usual = "all" if self.context.device == "cuda" else "top"
+        if (usual if self.options.tune == "auto" else self.options.tune) == "all":
             return None, network
         from userkind_image.layers import split_off_top
 

@@ -36,9 +36,8 @@ def split_off_top(network: nn.Module) -> tuple[nn.Module, nn.Module]:
         left -= _size(network.get_submodule(node.target)) if node.op == "call_module" else 0
         if left <= 0 and len(needed) == 1:
             cut = needed.pop()
-            return _part(network, nodes[0], nodes[1:place], cut), _part(
-                network, cut, nodes[place:-1], *nodes[-1].args
-            )
+            top = _part(network, cut, nodes[place:-1], *nodes[-1].args)
+            return _part(network, nodes[0], nodes[1:place], cut), top
     raise UserkindError('This backbone cannot be parted. Set tune = "all".')
 
 

@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from userkind.plugin import Unusable, UserkindError, is_default_picture
+from userkind.plugin import WEB_ADDRESS, Unusable, UserkindError, is_default_picture
 
 MAX_BYTES = 20 << 20
 MAX_PIXELS = 52_000_000  # a phone's largest usual photograph has 50 million
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
 
-_WEB_ADDRESS = re.compile(r"(?i)https?://")
 _DATA_URL = re.compile(r"data:[\w/+.-]*;base64,")
 _BROKEN = "is broken, or is not a picture"
 _TOO_LARGE = f"is over {MAX_BYTES >> 20} MiB or {MAX_PIXELS // 10**6} megapixels"
@@ -27,7 +26,7 @@ def content(picture: object) -> bytes:
     elif isinstance(picture, str | Path):
         if is_default_picture(str(picture)):
             raise Unusable("is a platform's default picture")
-        if _WEB_ADDRESS.match(str(picture)):
+        if re.match(WEB_ADDRESS, str(picture)):
             raise Unusable("is a web address, which `userkind fetch-avatars` can download")
         picture = _read(Path(picture))
     if not isinstance(picture, bytes):

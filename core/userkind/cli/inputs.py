@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from userkind.devices import CHOICES
+
 if TYPE_CHECKING:
     from userkind.readers import Dataset
 
@@ -110,7 +112,7 @@ asset_option = click.option(
 )
 device_option = click.option(
     "--device",
-    type=click.Choice(["auto", "cpu", "cuda"], case_sensitive=False),
+    type=click.Choice(CHOICES, case_sensitive=False),
     default="auto",
     help="Where networks run. auto, the default, takes a GPU if one works.",
 )

@@ -80,10 +80,9 @@ _SPARSE_PARTS = (("indices", np.int32), ("weights", np.float32), ("last", np.boo
 def python_feed(instance: str, extractor: Extractor, accounts: Accounts) -> Feed:
     """Run `transform`, and check its result against what the extractor declared."""
     places, rows = input_rows(extractor, accounts)
-    output = extractor.output
-    width = output.width
+    width = extractor.output.width
     with blaming(f"extractor {extractor.name}"):
-        if isinstance(output, Dense):
+        if isinstance(extractor.output, Dense):
             values = np.full((len(accounts), width), np.nan, np.float32)
             if rows and isinstance(extractor, Backbone):
                 for place, vector in zip(places, encode(extractor, rows), strict=True):

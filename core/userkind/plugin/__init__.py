@@ -2,7 +2,7 @@
 
 from userkind.accounts import Post
 from userkind.errors import UserkindError, listing, needing
-from userkind.fields import is_default_picture
+from userkind.fields import WEB_ADDRESS, is_default_picture
 from userkind.plugin.backbone import Backbone, BackboneOptions, Unusable
 from userkind.plugin.extractor import (
     Array,
@@ -24,6 +24,7 @@ from userkind.plugin.segments import Segments
 from userkind.plugin.text import Kind, Text, Tokens, word_key
 
 __all__ = [
+    "WEB_ADDRESS",
     "Activity",
     "Array",
     "Backbone",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -40,6 +41,11 @@ class BackboneOptions(Settings):
         return str(model) if isinstance(model, Path) else model
 
 
+@cache
+def _numbered(width: int) -> Dense:
+    return Dense(columns=tuple(map(str, range(width))))
+
+
 class Backbone(Extractor):
     """Says how to load a network and prepare its inputs. The host does the rest.
 
@@ -60,7 +66,7 @@ class Backbone(Extractor):
 
     @property
     def output(self) -> Dense:  # type: ignore[override]
-        return Dense(columns=tuple(map(str, range(self.compiled.width if self.compiled else 0))))
+        return _numbered(self.compiled.width if self.compiled else 0)
 
     def repository(self) -> str:
         """The name on huggingface.co that the option `model` stands for."""

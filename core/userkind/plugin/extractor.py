@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, create_model
 
+from userkind.devices import Device
 from userkind.plugin.graph import Graph, Tensor
 from userkind.plugin.segments import Segments
 
@@ -63,7 +64,7 @@ class Context:
     assets: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     """Those of the extractor's `assets` that the user supplied."""
 
-    device: Literal["cpu", "cuda"] = "cpu"
+    device: Device = "cpu"
 
 
 class Settings(BaseModel):

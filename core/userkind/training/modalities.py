@@ -41,10 +41,8 @@ def gather(
             if found.present.any():
                 experts[name] = fit_expert(found, output.vectors, lesson)
         elif isinstance(found, np.ndarray) and not np.isnan(found).all():
-            tensor, zeros = (
-                features.dense[name],
-                isinstance(output, Dense) and output.fill == "zeros",
-            )
+            tensor = features.dense[name]
+            zeros = isinstance(output, Dense) and output.fill == "zeros"
             if output.width > WIDEST and recipe.training.fusion == "stacked" and name not in tuned:
                 probe = Probe(found, lesson, lesson.folds)
                 tensor, found, zeros = probe.graph(tensor), probe.held_out, False

@@ -44,9 +44,8 @@ def with_copy_lacking(
     differs = np.any([_present(columns[field]) for field in lacking], axis=0)
     blank = [None] * len(accounts)
     both = {name: own + (blank if name in lacking else own) for name, own in columns.items()}
-    return Accounts(both, 2 * len(accounts)), np.tile(np.where(differs, 1, 0.5), 2).astype(
-        np.float32
-    )
+    shares = np.where(differs, 1, 0.5).astype(np.float32)
+    return Accounts(both, 2 * len(accounts)), np.tile(shares, 2)
 
 
 def _present(values: list[Any]) -> Rows:

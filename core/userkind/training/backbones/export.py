@@ -24,10 +24,8 @@ def export(network: torch.nn.Module, example: np.ndarray, ragged: bool) -> bytes
         )
     axes = dict(enumerate(["batch", "length"][: 1 + ragged]))
     batch = torch.from_numpy(np.stack([example, example]))
-    with torch.no_grad():
-        network.cpu().eval()(
-            batch
-        )  # the exporter would bury any error in advice for its own makers
+    with torch.no_grad():  # the exporter would bury any error in advice for its own makers
+        network.cpu().eval()(batch)
     with quiet_libraries():
         program = torch.onnx.export(
             network,

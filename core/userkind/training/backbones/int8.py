@@ -4,7 +4,8 @@ Weights get seven bits: with eight, sums overflow on x86 processors without VNNI
 """
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -55,11 +56,9 @@ def by_token(model: onnx.ModelProto) -> onnx.ModelProto:
     """With a range for each token, found as it passes. Word vectors go to 16 bits.
 
     ONNX Runtime's own dynamic quantisation finds one range for a batch, so that an account's
-    answer would depend on its neighbours.
+    answer would depend on its neighbours. The model is changed in place.
     """
-    result = onnx.ModelProto()
-    result.CopyFrom(model)
-    writer = _Writer(result.graph)
+    writer = _Writer(model.graph)
     for node in model.graph.node:
         if node.op_type == "MatMul" and writer.is_matrix(node.input[1]):
             writer.product(*node.input, *node.output)
@@ -68,7 +67,7 @@ def by_token(model: onnx.ModelProto) -> onnx.ModelProto:
         else:
             writer.nodes.append(node)
     writer.finish()
-    return result
+    return model
 
 
 class _Writer:
@@ -77,7 +76,7 @@ class _Writer:
         self.nodes: list[onnx.NodeProto] = []
         self.constants = {tensor.name: tensor for tensor in graph.initializer}
         self._made: dict[str, str] = {}
-        self._numbers: Iterator[int] = iter(range(1 << 30))
+        self._numbers = count()
 
     def is_matrix(self, name: str, least: int = 0) -> bool:
         tensor = self.constants.get(name)
