@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 
 from userkind.errors import UserkindError, listing
 from userkind.fields import OTHERS_WORDS, POST_OR_ACCOUNT, field_name, field_of, parse_count, plain
+from userkind.mentions import MENTIONED, mentions_of, names_in
 
 if TYPE_CHECKING:
     import polars as pl
@@ -94,6 +95,16 @@ class Accounts:
         pairs = zip(self.values("posts"), self.texts("text"), strict=True)
         return [own or ([Post(text=text)] if text else []) for own, text in pairs]
 
+    def with_history(self, fields: Collection[str], max_posts: int) -> Accounts:
+        """With `posts` and `mentioned` if they are among `fields`: few models need the work."""
+        return self if MENTIONED in self.columns else _with_mentioned(self, fields)
+
+    def mentioning(self, found: Iterable[list[str]]) -> Accounts:
+        """With these names as `mentioned`, beside any that the user listed there."""
+        pairs = zip(found, self.values(MENTIONED), strict=True)
+        mentioned = [sorted({*own, *names_in(listed)}) for own, listed in pairs]
+        return Accounts(self.columns | {MENTIONED: mentioned}, self._size)
+
     def header(self, name: str) -> str:
         """The column that a user means by `name`, whatever its case and punctuation."""
         alike = [header for header in self.columns if plain(header) == plain(name)]
@@ -126,10 +137,23 @@ class Accounts:
         return Accounts({k: v for k, v in self.columns.items() if k not in hidden}, self._size)
 
 
-def as_accounts(data: Any) -> Accounts:
-    """One account for each item of a list, or each row of a pandas or polars frame."""
+def as_accounts(data: Any, fields: Collection[str] = (), max_posts: int = 1) -> Accounts:
+    """One account for each item of a list, or each row of a pandas or polars frame.
+
+    `fields` and `max_posts` are what will be read of them.
+    """
     if isinstance(data, Accounts):
-        return data
+        return data.with_history(fields, max_posts)
+    # Whom an account reposts is found before the reposted words are dropped.
+    given = _with_mentioned(_named(*_columns(data)), fields)
+    if "posts" in given.columns:
+        _take_posts(given)
+    if "text" in given.columns:
+        given.columns["text"] = list(map(_own_words, given.texts("text")))
+    return given
+
+
+def _columns(data: Any) -> tuple[dict[str, Column], int]:
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         raise UserkindError(
             f"Expected a list of accounts or a frame, not {type(data).__name__}. "
@@ -139,14 +163,14 @@ def as_accounts(data: Any) -> Accounts:
     if is_pandas_row or isinstance(data, Mapping | BaseModel):
         data = [dict(data)]
     if hasattr(data, "get_columns"):
-        return _named({series.name: series for series in data.get_columns()}, len(data))
+        return {series.name: series for series in data.get_columns()}, len(data)
     if hasattr(data, "isna"):
         frame: Any = data
         columns = {str(k): v.astype(object).where(v.notna(), None) for k, v in frame.items()}
-        return _named({name: column.tolist() for name, column in columns.items()}, len(frame))
+        return {name: column.tolist() for name, column in columns.items()}, len(frame)
     records = [item if type(item) is dict else _as_record(item) for item in data]
     keys = sorted(set().union(*records), key=str)
-    return _named({str(key): [r.get(key) for r in records] for key in keys}, len(records))
+    return {str(key): [r.get(key) for r in records] for key in keys}, len(records)
 
 
 def _named(columns: dict[str, Column], size: int) -> Accounts:
@@ -159,9 +183,7 @@ def _named(columns: dict[str, Column], size: int) -> Accounts:
             candidates[place] = [None if text else value for value, text in pairs]
         columns[field] = candidates[0] if len(candidates) == 1 else _first_present(candidates)
     if "posts" in columns:
-        _take_posts(columns, given)
-    if "text" in columns:
-        columns["text"] = list(map(_own_words, Accounts(columns, size).texts("text")))
+        columns["posts"] = list(map(_as_posts, given.values("posts")))
     return Accounts(columns, size)
 
 
@@ -191,24 +213,35 @@ def _own_words(text: str) -> str:
     return _OTHERS_WORDS.sub("", text) if "T @" in text or "«" in text else text
 
 
-def _take_posts(columns: dict[str, Column], given: Accounts) -> None:
-    """Sort `posts` newest first, and let the newest stand in for an absent `text`."""
-    posts = [_newest_first(value) for value in given.values("posts")]
-    columns["posts"] = posts
+def _take_posts(given: Accounts) -> None:
+    """Sort own `posts` newest first, and let the newest stand in for an absent `text`."""
+    posts = given.columns["posts"] = [_newest_first(own or []) for own in given.values("posts")]
     newest = [own[0].text if own else None for own in posts]
-    columns["text"] = _first_present([columns.get("text", newest), newest])
+    given.columns["text"] = _first_present([given.columns.get("text", newest), newest])
 
 
-def _newest_first(value: Any) -> list[Post] | None:
+def _as_posts(value: Any) -> list[Post] | None:
     if isinstance(value, str) or not isinstance(value, Iterable):
         return None
     try:
-        posts = [Post(text=p) if isinstance(p, str) else Post.model_validate(p) for p in value]
+        return [Post(text=p) if isinstance(p, str) else Post.model_validate(p) for p in value]
     except ValueError as error:
         raise UserkindError(f"posts must be a list of texts or of posts: {error}") from None
-    own = (post.model_copy(update={"text": _own_words(post.text)}) for post in posts)
-    posts = [post for post in own if post.text]
-    return sorted(posts, key=lambda post: -post.time.timestamp() if post.time else 0)
+
+
+def _newest_first(posts: list[Post]) -> list[Post]:
+    pairs = ((post, _own_words(post.text)) for post in posts)
+    own = [
+        p if p.text == text else p.model_copy(update={"text": text}) for p, text in pairs if text
+    ]
+    return sorted(own, key=lambda post: -post.time.timestamp() if post.time else 0)
+
+
+def _with_mentioned(given: Accounts, fields: Collection[str]) -> Accounts:
+    if MENTIONED not in fields:
+        return given
+    found = [[name for post in own for name in mentions_of(post)] for own in given.timelines()]
+    return given.mentioning(found)
 
 
 def _first_present(columns: Sequence[Column]) -> list[Any]:

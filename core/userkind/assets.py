@@ -10,16 +10,23 @@ from userkind.files import PathLike
 MAX_BYTES = 1 << 30
 
 
-def read_assets(paths: Mapping[str, PathLike], wanted: Collection[str]) -> dict[str, bytes]:
-    """The content of each file. One that is not `wanted` would be passed over in silence."""
+def read_assets(
+    paths: Mapping[str, PathLike], wanted: Collection[str], unread: Collection[str] = ()
+) -> dict[str, bytes]:
+    """The content of each file, but for the `unread` ones, which need only be there.
+
+    A file that nothing wants would be passed over in silence.
+    """
     contents = {}
     for name, path in paths.items():
-        if name not in wanted:
-            raise UserkindError(f'Nothing uses an asset "{name}". Those in use: {listing(wanted)}.')
+        if name not in (used := sorted({*wanted, *unread})):
+            raise UserkindError(f'Nothing uses an asset "{name}". Those in use: {listing(used)}.')
         try:
-            if Path(path).stat().st_size > MAX_BYTES:
-                raise UserkindError(f"The asset {name}, {path}, is over 1 GiB.")
-            contents[name] = Path(path).read_bytes()
+            with Path(path).open("rb") as file:
+                if name in wanted and Path(path).stat().st_size > MAX_BYTES:
+                    raise UserkindError(f"The asset {name}, {path}, is over 1 GiB.")
+                if name in wanted:
+                    contents[name] = file.read()
         except OSError as error:
             raise UserkindError(
                 f"Cannot read the asset {name}, {path}: {error.strerror}."

@@ -5,6 +5,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -47,6 +48,12 @@ def write(name: str, content: bytes) -> None:
             _prune((home / name).parent)
         except (OSError, UserkindError) as error:
             log.warning("The cache in %s cannot be written: %s", home, error)
+
+
+def remove(name: str) -> None:
+    if home := folder():
+        with suppress(OSError):
+            (home / name).unlink()
 
 
 def _prune(files: Path) -> None:

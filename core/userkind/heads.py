@@ -1,13 +1,17 @@
-"""The built-in heads. Each imports scikit-learn only when it is fitted."""
+"""The built-in heads. Each imports its library only when it is fitted."""
 
 import warnings
-from itertools import combinations
+from itertools import combinations, pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
-from userkind.plugin import Array, Head, Settings, Tensor, hookimpl
+from userkind.plugin import Array, Head, JointHead, JointOptions, Settings, Tensor, hookimpl
+
+if TYPE_CHECKING:
+    from torch import nn
 
 _MAX_KERNEL_ROWS = 14_000  # their kernel takes 1.6 GB
 
@@ -180,6 +184,24 @@ class Bayes(Head):
         return (joint.apply("Softmax") + 1e-6).apply("Log")
 
 
+class Neural(JointHead):
+    """Fully connected layers on the joined vectors, trained together with the networks below."""
+
+    name = "neural"
+
+    class Options(JointOptions):
+        hidden: tuple[PositiveInt, ...] = (600, 200)
+        dropout: float = Field(default=0.3, ge=0, le=0.9)
+
+    def network(self, inputs: int, outputs: int) -> "nn.Module":
+        from torch import nn
+
+        widths, layers = [inputs, *self.options.hidden], nn.Sequential()
+        for before, after in pairwise(widths):
+            layers.extend([nn.Linear(before, after), nn.ReLU(), nn.Dropout(self.options.dropout)])
+        return layers.append(nn.Linear(widths[-1], outputs))
+
+
 @hookimpl
 def userkind_heads() -> list[type[Head]]:
-    return [Logistic, Mlp, Svm, Forest, Bayes]
+    return [Logistic, Mlp, Svm, Forest, Bayes, Neural]

@@ -57,18 +57,23 @@ class Training(Settings):
 class Baseline(Settings):
     """Something to compare with: a `model` that ships with userkind, or an extractor to `use`.
 
-    `answers` gives the labels that each of its answers, or columns, may stand for.
+    `answers` gives the labels that each of its answers, or columns, may stand for. Or it is an
+    extractor to `train` alone under a logistic head, on the `device` named or on any.
     """
 
     model: str | None = None
     use: str | None = None
-    answers: dict[str, list[str]]
+    answers: dict[str, list[str]] = Field(default_factory=dict)
+    train: Instance | None = None
+    device: Literal["cpu", "cuda"] | None = None
     note: str = ""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Baseline:
-        if (self.model is None) == (self.use is None):
-            raise ValueError("give either model or use")
+        if [self.model, self.use, self.train].count(None) != 2:
+            raise ValueError("give one of model, use and train")
+        if bool(self.answers) == bool(self.train):
+            raise ValueError("answers go with model or use")
         return self
 
 
@@ -144,9 +149,10 @@ def configured(
 ) -> Extractor:
     """An extractor with its options checked, and with only the assets that it declares."""
     assets = {name: content for name, content in context.assets.items() if name in cls.assets}
+    paths = {name: path for name, path in context.paths.items() if name in cls.training_assets}
     with blaming(f"extractor {cls.name}"):
         chosen = checked(cls.Options, options, f"the extractor {instance}")
-        return cls(chosen, replace(context, assets=assets))
+        return cls(chosen, replace(context, assets=assets, paths=paths))
 
 
 def checked(model: type[SettingsT], values: Mapping[str, Any], what: str) -> SettingsT:
@@ -183,7 +189,8 @@ def _extended(body: dict[str, Any]) -> dict[str, Any]:
     if "extends" not in body:
         return _changed({}, body)
     name = str(body.pop("extends"))
-    return _changed(copy.deepcopy(_registry()["bases"].get(name)) or _built_in(name), body)
+    base = copy.deepcopy(_registry()["bases"].get(name))
+    return _changed(_extended(base) if base else _built_in(name), body)
 
 
 def _changed(body: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from userkind.plugin import (
     UserkindError,
     hookimpl,
     one_field,
+    texts_of,
 )
 from userkind_liwc.dictionary import Dictionary
 from userkind_liwc.texts import MARKS, Texts
@@ -36,6 +37,7 @@ class Liwc(Extractor):
     def __init__(self, options: Any, context: Context) -> None:
         super().__init__(options, context)
         self.dictionary = _dictionary(context.assets.get("liwc"))
+        self.max_posts = 300
         self.Input = one_field(options.field)
         self.output = Dense(
             columns=("wc", "wps", *self.dictionary.categories, "dic", "sixltr", *MARKS, "allpunc")
@@ -43,7 +45,8 @@ class Liwc(Extractor):
 
     def transform(self, rows: Sequence[Any]) -> Array:
         """The logs of the two word counts, and the rest as percentages of the words."""
-        texts = Texts((getattr(row, self.options.field) for row in rows), self.dictionary.odd_words)
+        joined = ("\n".join(texts_of(row, self.options.field)) for row in rows)
+        texts = Texts(joined, self.dictionary.odd_words)
         total, marks = texts.lengths, texts.marks
         found = self.dictionary.count(texts)
         counts = [total, total / np.maximum(texts.sentences, 1), found, texts.long_words, marks]

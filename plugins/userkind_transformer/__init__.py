@@ -20,6 +20,7 @@ from userkind.plugin import (
     Unusable,
     hookimpl,
     one_field,
+    texts_of,
 )
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Transformer(Backbone):
 
     def __init__(self, options: Any, context: Context) -> None:
         super().__init__(options, context)
+        self.max_posts = options.max_tokens
         self.Input = one_field(options.field)
 
     def configure(self, folder: Path) -> State:
@@ -66,7 +68,8 @@ class Transformer(Backbone):
         return Pooled(folder, self.options.pooling)
 
     def source(self, row: Any) -> bytes:
-        text = getattr(row, self.options.field)[: _CHARACTERS_A_TOKEN * self.options.max_tokens]
+        text = " ".join(texts_of(row, self.options.field))
+        text = text[: _CHARACTERS_A_TOKEN * self.options.max_tokens]
         if self.options.field == "handle":  # "@MaryJane_Bakes@a.server" is "Mary Jane Bakes"
             text = _BETWEEN_WORDS.sub(
                 " ", text.lstrip("@").partition("@")[0].removesuffix(".bsky.social")

@@ -48,7 +48,7 @@ def report(
     if not isinstance(model, Model):
         model = load(model)
     if not isinstance(data, Dataset):
-        data = read(data, max_posts=model.max_posts)
+        data = read(data)
     answers = model.predict(data, coarse=coarse, min_confidence=min_confidence).to_polars()
     counts, totals = data.counts(), data.totals()
     targets = {}

@@ -29,10 +29,10 @@ class Inputs:
         named = [*self.files, *filter(None, [self.options["labels"]])]
         return ["/dev/stdin" if path == "-" else path for path in named]
 
-    def read(self, max_posts: int = 1) -> Dataset:
+    def read(self) -> Dataset:
         from userkind.readers import read
 
-        return read(self.files, max_posts=max_posts, **self.options)
+        return read(self.files, **self.options)
 
 
 def show(result: object) -> None:

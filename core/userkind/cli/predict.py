@@ -13,6 +13,9 @@ from userkind.files import check_output
     "--keep", multiple=True, metavar="COL", help="Pass this column or field through. Repeatable."
 )
 @click.option(
+    "--explain", is_flag=True, help="Add how much each modality moved the answer, and its words."
+)
+@click.option(
     "-o",
     "--output",
     type=click.Path(dir_okay=False, readable=False),
@@ -26,6 +29,7 @@ def command(
     coarse: bool,
     min_confidence: float,
     keep: tuple[str, ...],
+    explain: bool,
     output: str | None,
 ) -> None:
     """Give the type of each account in FILE..., one row each."""
@@ -36,6 +40,8 @@ def command(
         check_output(output, [*inputs.paths, *assets.values()])
         check_format(output)
     model = load(folder, assets, device)
-    data = inputs.read(max_posts=model.max_posts)
-    predictions = model.predict(data, coarse=coarse, min_confidence=min_confidence, keep=keep)
+    data = inputs.read()
+    predictions = model.predict(
+        data, coarse=coarse, min_confidence=min_confidence, keep=keep, explain=explain
+    )
     write(predictions.to_polars(), output)

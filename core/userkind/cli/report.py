@@ -39,7 +39,7 @@ def command(
         if Path(output).suffix.lower() != ".json":
             raise UserkindError(f"Cannot write a report in {output}. End the name in .json.")
     model = load(folder, assets, device)
-    data = inputs.read(max_posts=model.max_posts)
+    data = inputs.read()
     result = report(data, model, coarse=coarse, min_confidence=min_confidence)
     document = json.dumps(result.to_dict(), indent=2)
     if output is None:

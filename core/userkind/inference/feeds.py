@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from userkind.accounts import Accounts, is_missing
 from userkind.errors import UserkindError, blaming
 from userkind.inference.encoding import encode
-from userkind.plugin import Backbone, Bag, Dense, Extractor, Graph, Segments, Tensor
+from userkind.plugin import Backbone, Bag, Dense, Extractor, Graph, Segments, Sequences, Tensor
 
 Feed = dict[str, np.ndarray]
 
@@ -36,9 +36,12 @@ def _code_points(accounts: Accounts, field: str) -> np.ndarray:
     return np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<i4")
 
 
-def input_rows(extractor: Extractor, accounts: Accounts) -> tuple[list[int], list[Any]]:
+def input_rows(
+    extractor: Extractor, accounts: Accounts, schema: type[BaseModel] | None = None
+) -> tuple[list[int], list[Any]]:
     """The places of the accounts that have an extractor's input, and that input."""
-    declared = extractor.Input.model_fields
+    schema = schema or extractor.Input
+    declared = schema.model_fields
     required = {name for name, field in declared.items() if field.is_required()}
     columns = [_column(accounts, name, extractor.max_posts) for name in declared]
     places, rows = [], []
@@ -47,7 +50,7 @@ def input_rows(extractor: Extractor, accounts: Accounts) -> tuple[list[int], lis
         if not given or not required <= given.keys():
             continue
         try:
-            rows.append(extractor.Input.model_validate(given))
+            rows.append(schema.model_validate(given))
         except ValidationError as error:
             problem = error.errors()[0]
             raise UserkindError(
@@ -56,6 +59,14 @@ def input_rows(extractor: Extractor, accounts: Accounts) -> tuple[list[int], lis
             ) from None
         places.append(place)
     return places, rows
+
+
+def known_rows(extractor: Extractor, accounts: Accounts) -> tuple[list[int], list[Any]]:
+    """Those of `input_rows` that a fitted extractor can make something of."""
+    pairs = zip(*input_rows(extractor, accounts), strict=True)
+    with blaming(f"extractor {extractor.name}"):
+        known = {place: row for place, row in pairs if extractor.knows(row)}
+    return list(known), list(known.values())
 
 
 def _column(accounts: Accounts, name: str, max_posts: int) -> list[Any]:
@@ -79,7 +90,10 @@ _SPARSE_PARTS = (("indices", np.int32), ("weights", np.float32), ("last", np.boo
 
 def python_feed(instance: str, extractor: Extractor, accounts: Accounts) -> Feed:
     """Run `transform`, and check its result against what the extractor declared."""
-    places, rows = input_rows(extractor, accounts)
+    if isinstance(extractor.output, Sequences):
+        parts = in_pieces(sequences(extractor, accounts), extractor.output.piece)
+        return {f"{instance}:{name}": part for name, part in parts.items()}
+    places, rows = known_rows(extractor, accounts)
     width = extractor.output.width
     with blaming(f"extractor {extractor.name}"):
         if isinstance(extractor.output, Dense):
@@ -91,10 +105,48 @@ def python_feed(instance: str, extractor: Extractor, accounts: Accounts) -> Feed
                 values[places] = _checked_dense(extractor.transform(rows), len(rows), width)
             return {f"{instance}:values": values}
         found = dict(zip(places, extractor.transform(rows) if rows else [], strict=True))
-        parts = _checked_sparse([found.get(place, {}) for place in range(len(accounts))], width)
+        arrays = _checked_sparse([found.get(place, {}) for place in range(len(accounts))], width)
     return {
-        f"{instance}:{name}": part for (name, _), part in zip(_SPARSE_PARTS, parts, strict=True)
+        f"{instance}:{name}": part for (name, _), part in zip(_SPARSE_PARTS, arrays, strict=True)
     }
+
+
+def sequences(extractor: Extractor, accounts: Accounts) -> list[np.ndarray]:
+    """Each account's indices, of which one that lacks the input has none."""
+    output, (places, rows) = extractor.output, known_rows(extractor, accounts)
+    assert isinstance(output, Sequences)
+    found = [np.empty(0, np.int64)] * len(accounts)
+    width = output.width
+    with blaming(f"extractor {extractor.name}"):
+        for place, given in zip(places, extractor.transform(rows) if rows else [], strict=True):
+            if (own := np.asarray(given)).size:
+                _check_indices(own, width)
+                found[place] = own[: output.longest]
+    return found
+
+
+def in_pieces(sequences: Sequence[np.ndarray], piece: int) -> Feed:
+    """`indices` has a row for each piece, and `owners` the place of the account that it is of."""
+    cut = [
+        (owner, own[start : start + piece])
+        for owner, own in enumerate(sequences)
+        for start in range(0, len(own), piece)
+    ] or [(0, np.zeros(1, np.int64))]  # a graph takes no empty batch
+    lengths = np.array([len(part) for _, part in cut], np.int64)
+    indices = np.zeros((len(cut), lengths.max()), np.int64)
+    indices[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate([p for _, p in cut])
+    return {
+        "indices": indices,
+        "lengths": lengths,
+        "owners": np.array([owner for owner, _ in cut], np.int64),
+        "present": np.array([len(own) > 0 for own in sequences]),
+    }
+
+
+def _check_indices(indices: np.ndarray, width: int) -> None:
+    whole = indices.ndim == 1 and indices.dtype.kind in "iu"
+    if not whole or indices.min() < 0 or indices.max() >= width:
+        raise ValueError(f"transform must return whole indices from 0 to {width - 1}")
 
 
 def _checked_dense(values: Any, count: int, width: int) -> np.ndarray:
@@ -107,8 +159,7 @@ def _checked_dense(values: Any, count: int, width: int) -> np.ndarray:
 
 def _checked_sparse(rows: list[Any], width: int) -> tuple[np.ndarray, ...]:
     indices = np.array([index for row in rows for index in (*row.keys(), 0)])
-    if indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= width:
-        raise ValueError(f"transform must return whole indices from 0 to {width - 1}")
+    _check_indices(indices, width)
     weights = np.array([weight for row in rows for weight in (*row.values(), 0)])
     last = np.zeros(len(indices), np.bool_)
     last[np.cumsum([len(row) + 1 for row in rows]) - 1] = True

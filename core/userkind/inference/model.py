@@ -19,7 +19,7 @@ from userkind.inference.encoding import gaps_reported
 from userkind.inference.manifest import Manifest
 from userkind.inference.predictions import Answerer, Predictions
 from userkind.inference.restoring import restore
-from userkind.inference.runner import CHUNK, Runner
+from userkind.inference.runner import Runner
 from userkind.plugin import Context
 from userkind.progress import progress
 
@@ -100,15 +100,17 @@ class Model:
         coarse: bool = False,
         min_confidence: float = 0.0,
         keep: Sequence[str] = (),
+        explain: bool = False,
     ) -> Predictions:
         """A row for each dict or Account of a list, row of a frame, or account of `userkind.read`.
 
         `coarse` gives parent classes only. An answer below `min_confidence` falls back to its
-        parent, then to "unknown". The columns in `keep` are passed through.
+        parent, then to "unknown". The columns in `keep` are passed through. `explain` adds how
+        much each modality moved the answer, and the words behind it.
         """
         if not 0 <= min_confidence <= 1:
             raise UserkindError(f"The minimum confidence is from 0 to 1, not {min_confidence}.")
-        accounts = as_accounts(data)
+        accounts = as_accounts(data, self.fields, self.max_posts)
         if accounts.columns and self._known.isdisjoint(accounts.columns):
             raise UserkindError(
                 f"None of these is a field that the model reads: {listing(accounts.columns)}. "
@@ -123,6 +125,11 @@ class Model:
         for name, answerer in self._answerers.items():
             probabilities, chosen = outputs[f"{name}:probabilities"], outputs[f"{name}:answer"]
             columns |= answerer.columns(probabilities, chosen, coarse, min_confidence)
+        if explain:
+            from userkind.inference.explanation import explanation
+
+            with gaps_reported(quietly=True):
+                columns |= explanation(self._runner, self.targets, accounts, columns)
         for name in kept:
             if name not in ("id", "handle"):  # a kept label must not replace the answer
                 columns[f"{name}_given" if name in columns else name] = accounts.values(name)
@@ -131,8 +138,8 @@ class Model:
     def _outputs(self, accounts: Accounts) -> dict[str, np.ndarray]:
         if not accounts:  # the graph takes no empty batch
             return {name: one[:0] for name, one in self._outputs(Accounts({}, 1)).items()}
-        if len(accounts) <= CHUNK:
-            return self._runner.run(accounts)
+        if len(accounts) <= self._runner.chunk:
+            return self._runner.run(self._runner.feed(accounts))
         chunks = self._runner.chunks(accounts)
-        parts = list(progress(chunks, "Predicting", total=-(-len(accounts) // CHUNK)))
+        parts = list(progress(chunks, "Predicting", total=-(-len(accounts) // self._runner.chunk)))
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -4,24 +4,29 @@ from userkind.accounts import Post
 from userkind.errors import UserkindError, listing, needing
 from userkind.fields import WEB_ADDRESS, is_default_picture
 from userkind.plugin.backbone import Backbone, BackboneOptions, Unusable
+from userkind.plugin.digests import Digests
 from userkind.plugin.extractor import (
     Array,
     Bag,
     Context,
     Dense,
     Extractor,
+    Sequences,
     Settings,
     Sparse,
     SparseRows,
     State,
+    numbered,
     one_field,
+    texts_of,
 )
 from userkind.plugin.graph import Graph, Tensor
-from userkind.plugin.head import Head
+from userkind.plugin.head import Head, JointHead, JointOptions
 from userkind.plugin.hooks import hookimpl
 from userkind.plugin.reader import Activity, Profile, Reader, html_to_text
 from userkind.plugin.segments import Segments
 from userkind.plugin.text import Kind, Text, Tokens, word_key
+from userkind.plugin.trainable import Trainable
 
 __all__ = [
     "WEB_ADDRESS",
@@ -32,14 +37,18 @@ __all__ = [
     "Bag",
     "Context",
     "Dense",
+    "Digests",
     "Extractor",
     "Graph",
     "Head",
+    "JointHead",
+    "JointOptions",
     "Kind",
     "Post",
     "Profile",
     "Reader",
     "Segments",
+    "Sequences",
     "Settings",
     "Sparse",
     "SparseRows",
@@ -47,6 +56,7 @@ __all__ = [
     "Tensor",
     "Text",
     "Tokens",
+    "Trainable",
     "Unusable",
     "UserkindError",
     "hookimpl",
@@ -54,6 +64,8 @@ __all__ = [
     "is_default_picture",
     "listing",
     "needing",
+    "numbered",
     "one_field",
+    "texts_of",
     "word_key",
 ]

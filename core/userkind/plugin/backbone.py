@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from userkind.plugin.extractor import Dense, Extractor, Settings, State
+from userkind.plugin.extractor import Dense, Extractor, Settings, State, numbered
 
 if TYPE_CHECKING:
     from torch import nn
@@ -41,11 +40,6 @@ class BackboneOptions(Settings):
         return str(model) if isinstance(model, Path) else model
 
 
-@cache
-def _numbered(width: int) -> Dense:
-    return Dense(columns=tuple(map(str, range(width))))
-
-
 class Backbone(Extractor):
     """Says how to load a network and prepare its inputs. The host does the rest.
 
@@ -66,7 +60,7 @@ class Backbone(Extractor):
 
     @property
     def output(self) -> Dense:  # type: ignore[override]
-        return _numbered(self.compiled.width if self.compiled else 0)
+        return numbered(self.compiled.width if self.compiled else 0)
 
     def repository(self) -> str:
         """The name on huggingface.co that the option `model` stands for."""

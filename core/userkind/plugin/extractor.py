@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, create_model
 
+from userkind.accounts import Post
 from userkind.devices import Device
 from userkind.plugin.graph import Graph, Tensor
 from userkind.plugin.segments import Segments
 
 Array = NDArray[np.float32]
 SparseRows = Sequence[Mapping[int, float]]
+SequenceRows = Sequence[Sequence[int]]
 State = Mapping[str, NDArray[Any] | bytes | str | list[str]]
 
 
@@ -31,6 +35,12 @@ class Dense:
         return len(self.columns)
 
 
+@cache
+def numbered(width: int, fill: Literal["mean", "zeros"] = "mean") -> Dense:
+    """A `Dense` output whose columns have no names."""
+    return Dense(tuple(map(str, range(width))), fill)
+
+
 @dataclass(frozen=True)
 class Sparse:
     """A few weighted indices below `width` for each account.
@@ -41,6 +51,18 @@ class Sparse:
 
     width: int
     vectors: Array | None = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """For each account, up to `longest` indices below `width` in order, for a `Trainable`.
+
+    The host cuts them into pieces of `piece` indices, which keeps padding and memory small.
+    """
+
+    width: int
+    longest: int
+    piece: int = 64
 
 
 @dataclass(frozen=True)
@@ -66,6 +88,15 @@ class Context:
 
     device: Device = "cpu"
 
+    paths: Mapping[str, Path] = field(default_factory=dict)
+    """In training, those of the extractor's `training_assets` that the user supplied."""
+
+    read_edges: Callable[[Path], list[tuple[str, str]]] | None = field(default=None, repr=False)
+    """In training, gives the pairs of lower-case handles or ids in a table of any format."""
+
+    shared: dict[Any, Any] = field(default_factory=dict, repr=False)
+    """Common to a recipe's extractors, for work that several would otherwise repeat."""
+
 
 class Settings(BaseModel):
     """A base for `Options` that refuses a misspelt setting."""
@@ -75,15 +106,20 @@ class Settings(BaseModel):
 
 def one_field(name: str, kind: Any = str) -> type[BaseModel]:
     """An `Input` for a field that an option names."""
-    fields: dict[str, Any] = {name: (kind, ...)}
+    fields: dict[str, Any] = {name: (list[Post] if name == "posts" else kind, ...)}
     return create_model("Input", __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
+
+
+def texts_of(row: Any, name: str) -> list[str]:
+    """A row's text field, or the texts of its `posts`."""
+    return [post.text for post in row.posts] if name == "posts" else [getattr(row, name)]
 
 
 class Extractor:
     """Turns one modality of an account into a vector. Define `transform` or `graph`."""
 
     name: ClassVar[str]
-    output: Dense | Sparse
+    output: Dense | Sparse | Sequences
 
     revision: ClassVar[int] = 1
     """Raise it when `transform` changes: a model never runs on other features than it learned."""
@@ -94,6 +130,12 @@ class Extractor:
     assets: ClassVar[tuple[str, ...]] = ()
     """The names of the files that a user may supply to it, such as a licensed dictionary."""
 
+    training_assets: ClassVar[tuple[str, ...]] = ()
+    """The names of files of any size that only `fit` reads, such as word vectors."""
+
+    holds: ClassVar[str] = ""
+    """For the card: what its state keeps of the accounts."""
+
     max_posts: int = 1
     """How many of an account's newest posts `Input.posts` should hold."""
 
@@ -102,6 +144,9 @@ class Extractor:
 
     Input: type[BaseModel] = Settings
     """The fields that it reads. An account that lacks a required one is filled in by the host."""
+
+    Corpus: type[BaseModel] | None = None
+    """The fields that `fit` reads, if they are not those of `Input`."""
 
     def __init__(self, options: Any, context: Context) -> None:
         self.options = options
@@ -117,8 +162,12 @@ class Extractor:
         """Learn from unlabelled rows of `Input`. The host keeps the result as `self.state`."""
         return {}
 
-    def transform(self, rows: Sequence[Any]) -> Array | SparseRows:
-        """In Python: a finite float32 matrix, or for `Sparse` an {index: weight} for each row."""
+    def knows(self, row: Any) -> bool:
+        """Whether it can make anything of a row. Any other counts as missing."""
+        return True
+
+    def transform(self, rows: Sequence[Any]) -> Array | SparseRows | SequenceRows:
+        """In Python: a finite float32 matrix, or for each row an {index: weight} or a sequence."""
         raise NotImplementedError(f"{type(self).__name__} defines neither transform nor graph")
 
     def graph(self, g: Graph) -> Tensor | Sequence[Bag]:

@@ -24,7 +24,7 @@ ELEMENT_TYPES = {np.dtype(name): code for code, name in enumerate(_TYPE_NAMES.sp
 
 @dataclass(frozen=True)
 class Node:
-    """One ONNX operation; or, with a `model`, a whole ONNX model used as one."""
+    """One ONNX operation; or a whole ONNX `model` used as one, or its output named `op`."""
 
     op: str
     inputs: tuple[str, ...]
@@ -84,8 +84,11 @@ class Graph:
 
     def include(self, model: Any, inputs: Sequence[Tensor], output: str) -> Tensor:
         """A float32 output of an `onnx.ModelProto` written for `OPSETS`, run on these inputs."""
-        name = self._name(object())
-        self.nodes[name] = Node(output, tuple(tensor.name for tensor in inputs), model=model)
+        names = tuple(tensor.name for tensor in inputs)
+        whole = self._name((id(model), names))  # it runs once, for however many of its outputs
+        self.nodes[whole] = Node("", names, model=model)
+        name = self._name((whole, output))
+        self.nodes[name] = Node(output, (whole,), model=model)
         return Tensor(self, name, np.float32)
 
     def concat(self, tensors: Sequence[Tensor], axis: int = 0) -> Tensor:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from userkind.plugin.extractor import Array, Context, Settings
 from userkind.plugin.graph import Tensor
+
+if TYPE_CHECKING:
+    from torch import nn
 
 
 class Head:
@@ -35,4 +38,35 @@ class Head:
 
         For two classes, one column will do: how far the second is ahead.
         """
+        raise NotImplementedError
+
+
+class JointOptions(Settings):
+    """How the host trains a `JointHead`. docs/yun.md describes each setting."""
+
+    optimiser: Literal["adam", "adadelta", "sgd"] = "adam"
+    learning_rate: float = Field(default=2e-3, gt=0, le=10)
+    decay: float = Field(default=1e-2, ge=0, le=10)
+    search: bool = False
+    epochs: int = Field(default=30, ge=1, le=1000)
+    patience: int = Field(default=4, ge=1)
+    batch: int = Field(default=32, ge=1, le=4096)
+    pieces: int = Field(default=4, ge=0)
+    thinning: float = Field(default=0.2, ge=0, le=0.9)
+    auxiliary: float = Field(default=1, ge=0, le=100)
+    averaging: float = Field(default=0.9, ge=0, lt=1)
+    balance: float = Field(default=0.5, ge=0, le=1)
+    targets: Literal["together", "apart"] = "together"
+    validation: float = Field(default=0.2, ge=0.05, le=0.4)
+    test: float = Field(default=0.2, ge=0, le=0.4)
+    precision: Literal["full", "int8"] = "full"
+
+
+class JointHead(Head):
+    """A torch classifier, which the host trains together with the extractors' own networks."""
+
+    Options: ClassVar[type[JointOptions]] = JointOptions
+
+    def network(self, inputs: int, outputs: int) -> nn.Module:
+        """A new network from the joined vectors to a score for each class of every target."""
         raise NotImplementedError

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
-from userkind.readers.identity import post_key, with_accounts
+from userkind.readers.identity import LOWER_HANDLE, post_key, with_accounts
 from userkind.readers.narrowing import Narrowing
 from userkind.readers.records import KEPT, LISTS, RECEIVED, is_kind
 
-_POST = ("time", "lang", "words", "reply_to", "quote_of", "repost_of", *LISTS)
+_POST = ("time", "lang", "words", "written", "author", "reply_to", "quote_of", "repost_of", *LISTS)
 
 
 @dataclass
@@ -28,6 +28,8 @@ def assemble(records: pl.DataFrame, narrowing: Narrowing) -> Assembly:
     """Join the records of every file, which are in the order that they were read."""
     records = with_accounts(records.with_row_index("order")).with_columns(
         post=post_key(),
+        written="text",
+        author=pl.coalesce(LOWER_HANDLE, "id"),
         chosen=narrowing.chosen(records),
         seen=pl.coalesce("collected", "time"),
     )

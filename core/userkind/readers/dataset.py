@@ -1,7 +1,7 @@
 """`read`: any mix of files as one set of accounts."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, get_args
 
 import polars as pl
@@ -11,12 +11,14 @@ from userkind.accounts import Accounts, Post
 from userkind.errors import UserkindError, listing
 from userkind.fields import plain
 from userkind.files import PathLike
+from userkind.mentions import MENTIONED, mentions_of
 from userkind.readers.assemble import assemble
+from userkind.readers.history import mentioned, timelines
 from userkind.readers.labels import with_labels
 from userkind.readers.layout import TABLE_FIELDS, Rows
 from userkind.readers.narrowing import Narrowing, When
 from userkind.readers.one_file import read_file
-from userkind.readers.records import KEPT, LISTS, RECEIVED, is_kind
+from userkind.readers.records import KEPT, RECEIVED, is_kind
 from userkind.readers.source import Memory
 from userkind.readers.summary import FileSummary
 
@@ -43,6 +45,17 @@ class Dataset(Accounts):
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self):,} accounts from {listing(f.path for f in self.files)}>"
+
+    def with_history(self, fields: Collection[str], max_posts: int) -> Accounts:
+        columns = dict(self.columns)
+        if "posts" in fields and "posts" not in columns:
+            columns["posts"] = timelines(self.activity, len(self), max_posts)
+        given = Accounts(columns, len(self))
+        if MENTIONED not in fields:
+            return given
+        # An account that is only listed may still have a `text`.
+        pairs = zip(mentioned(self.activity, len(self)), self.texts("text"), strict=True)
+        return given.mentioning(own or mentions_of(Post(text=text)) for own, text in pairs)
 
     def counts(self) -> pl.DataFrame:
         """Each account's posts and reposts, and the reposts and likes that its posts received.
@@ -91,8 +104,8 @@ def read(
     `columns` gives the header of each field whose column is not recognised, and `rows` says
     whether a table lists posts or accounts. `labels` is a table whose columns are joined to the
     accounts. `hashtags`, `since`, `until` (inclusive, UTC) and `langs` narrow the posts. A broken
-    record is skipped with a warning, unless `strict`. With `max_posts` above 1, each account has
-    that many of its own `posts` at most, newest first.
+    record is skipped with a warning, unless `strict`. A model takes as many posts as it wants; with
+    `max_posts` above 1, each account has a column of that many own `posts` at most, newest first.
     """
     files = _listed(paths)
     chosen = _chosen_columns(columns or {})
@@ -129,7 +142,7 @@ def read(
     _check_found(chosen, summaries)
     dataset = Dataset(accounts, assembly.activity, summaries)
     if max_posts > 1:
-        dataset.columns["posts"] = _posts(dataset, max_posts)
+        dataset.columns["posts"] = timelines(dataset.activity, len(dataset), max_posts)
     return dataset
 
 
@@ -171,14 +184,3 @@ def _check_found(chosen: Mapping[str, str], summaries: list[FileSummary]) -> Non
                 f'No table has the column "{header}" that --column gives for {field}. '
                 f"The columns are: {listing(dict.fromkeys(found))}."
             )
-
-
-def _posts(dataset: Dataset, limit: int) -> list[list[Post] | None]:
-    own = dataset.activity.filter(is_kind("post"), pl.col("text").is_not_null())
-    newest = own.filter(pl.int_range(pl.len()).over("account") < limit).with_columns(
-        pl.col(LISTS).fill_null("").str.extract_all(r"\S+")
-    )
-    posts: list[list[Post]] = [[] for _ in range(len(dataset))]
-    for row in newest.drop("kind", "repost_of").iter_rows(named=True):
-        posts[row.pop("account")].append(Post(**row))
-    return [written or None for written in posts]

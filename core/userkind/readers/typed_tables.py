@@ -16,8 +16,8 @@ from userkind.readers.source import Source
 _EXACT_BELOW = 1e15
 
 
-def read_workbook(source: Source, named: Collection[str]) -> Grid:
-    """The sheet with the likeliest header."""
+def sheets_of(source: Source) -> dict[str, list[list[str]]]:
+    """The rows of each sheet of a workbook."""
     from python_calamine import CalamineWorkbook
 
     with _reading(source, "Excel"):
@@ -27,8 +27,14 @@ def read_workbook(source: Source, named: Collection[str]) -> Grid:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             cells = sheet.to_python(skip_empty_area=False)
             sheets[name] = [list(map(_cell_text, row)) for row in cells]
-        headers = {name: find_header(rows[:HEADER_WITHIN], named) for name, rows in sheets.items()}
-        best = max(headers, key=lambda name: headers[name][0])
+    return sheets or {"": []}
+
+
+def read_workbook(source: Source, named: Collection[str]) -> Grid:
+    """The sheet with the likeliest header."""
+    sheets = sheets_of(source)
+    headers = {name: find_header(rows[:HEADER_WITHIN], named) for name, rows in sheets.items()}
+    best = max(headers, key=lambda name: headers[name][0])
     if others := [name for name, (known, _) in headers.items() if known and name != best]:
         source.summary.warn(
             f'read the sheet "{best}" only. To read {listing(others)}, save each as its own file.'

@@ -10,13 +10,10 @@ from tabulate import tabulate
 
 from userkind.progress import progress
 from userkind.registry import Instance, Recipe
-from userkind.training.baselines import baseline_outcomes
-from userkind.training.examples import Examples
-from userkind.training.fitting import fit
-from userkind.training.kit import Kit
+from userkind.training.baselines import baseline_outcomes, trained_baselines
 from userkind.training.modalities import NothingToLearn
-from userkind.training.outcomes import cross_validated
 from userkind.training.scores import Outcome, Scores
+from userkind.training.trials import Trials
 
 ALL = "All together"
 _METHOD = (
@@ -47,18 +44,22 @@ def of_answers(found: Mapping[str, Sequence[Outcome]]) -> dict[str, Scores]:
     return {n: Scores.of([replace(o, confidence=None) for o in own]) for n, own in found.items()}
 
 
-def compare(
-    examples: Examples, tested: list[str], recipe: Recipe, kit: Kit, whole: Mapping[str, Scores]
-) -> tuple[dict[str, list[Row]], list[str]]:
+def compare(trials: Trials, whole: Mapping[str, Scores]) -> tuple[dict[str, list[Row]], list[str]]:
     """Each target's rows, and notes on them. `whole` has the scores of the recipe as it is."""
+    examples, recipe = trials.examples, trials.recipe
     rows: dict[str, list[Row]] = {name: [] for name in examples.labels}
     notes = {_METHOD: None}
-    scored = examples.where(np.isin(examples.folds, tested))
+    scored = examples.where(np.isin(examples.folds, trials.tested))
     for target, method, found, note in baseline_outcomes(scored, recipe):
         rows[target].append(Row.of(method, None, Scores.of(found)))
         notes[note] = None
+    for method, other in progress(trained_baselines(recipe, trials.device).items(), "Baselines"):
+        scores = _scores(trials.of(other), other, method)
+        for target, own in rows.items():
+            own.append(Row.of(method, None, scores.get(target)))
+        notes[recipe.baselines[method].note] = None
     for method, variant in progress(list(_variants(recipe)), "Ablating"):
-        scores = whole if variant == recipe else _scores(examples, tested, variant, kit, method)
+        scores = whole if variant == recipe else _scores(trials, variant, method)
         for target, own in rows.items():
             own.append(Row.of(method, variant.head.use, scores.get(target)))
     return rows, list(filter(None, notes))
@@ -77,13 +78,9 @@ def _variants(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
             yield method, part if head == recipe.head.use else part.with_head(Instance(use=head))
 
 
-def _scores(
-    examples: Examples, tested: list[str], recipe: Recipe, kit: Kit, method: str
-) -> dict[str, Scores]:
+def _scores(trials: Trials, recipe: Recipe, method: str) -> dict[str, Scores]:
     try:
-        found, _ = cross_validated(
-            examples, tested, lambda part: fit(part, recipe, kit, True), guess=method != ALL
-        )
+        found, _ = trials.run(recipe, answers_only=True, guess=method != ALL)
     except NothingToLearn:
         return {}
     return of_answers(found)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import reduce
-from operator import mul
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -17,13 +17,18 @@ from userkind.training.features import Features
 from userkind.training.labels import label_key
 
 
-def class_probabilities(target: Target, choices: Mapping[tuple[str, ...], Tensor]) -> Tensor:
-    """Each class's probability: the product of the choices on the way down to it."""
-    factors = []
-    for children, probabilities in choices.items():
-        picks = np.array([[c in target.lineage(name) for name in target.classes] for c in children])
-        factors.append(probabilities.linear(picks, ~picks.any(axis=0)))
-    return reduce(mul, factors)
+@dataclass(frozen=True)
+class Fused:
+    """What a head adds to the graph. `nothing` marks the accounts that lack every input.
+
+    `used` are the extractors that had any, and `scores` are for the manifest.
+    """
+
+    probabilities: dict[str, Tensor]
+    nothing: Tensor
+    used: list[str]
+    attention: dict[str, Tensor] = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
 
 
 def decide(

@@ -1,4 +1,4 @@
-"""What a recipe is compared with: the commonest label, and classifiers that learn nothing here."""
+"""What a recipe is compared with: the commonest label, fixed classifiers, and other recipes."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,11 +7,12 @@ import numpy as np
 
 from userkind import discovery
 from userkind.accounts import Accounts
+from userkind.devices import resolve
 from userkind.files import shipped
 from userkind.inference import load
 from userkind.inference.manifest import UNKNOWN
 from userkind.plugin import Context
-from userkind.registry import Baseline, Recipe, configured
+from userkind.registry import Baseline, Recipe, Training, configured
 from userkind.training.answers import columns_of
 from userkind.training.examples import Examples
 from userkind.training.features import Features
@@ -43,6 +44,18 @@ def baseline_outcomes(
                     labels.get(a, UNKNOWN) for a in _answers(name, baseline, examples.accounts)
                 ]
                 yield target, name, against(target, answers), baseline.note
+
+
+def trained_baselines(recipe: Recipe, device: str) -> dict[str, Recipe]:
+    """A recipe for each baseline that learns from the labels."""
+    plain = Training(seed=recipe.training.seed, thinned_copies=0)
+    return {
+        name: Recipe(
+            name=name, extractors={"baseline": b.train}, parents=recipe.parents, training=plain
+        )
+        for name, b in recipe.baselines.items()
+        if b.train and b.device in (None, resolve(device))
+    }
 
 
 def _answers(name: str, baseline: Baseline, accounts: Accounts) -> list[str]:

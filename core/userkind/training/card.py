@@ -1,10 +1,14 @@
 """The CARD.md of a newly trained model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+from typing import Any
 
 from userkind import discovery
 from userkind.errors import listing
 from userkind.inference.manifest import Manifest, SavedBackbone
+
+CURVES = "curves.png"
 
 
 def card(manifest: Manifest, files: Iterable[str]) -> str:
@@ -21,8 +25,10 @@ def card(manifest: Manifest, files: Iterable[str]) -> str:
     held = ["Weights learned from the training accounts, some for hashes of words and handles."]
     if kept := discovery.head(recipe["head"]["use"]).holds:
         held.append(kept)
-    if state := [name for name in files if name.startswith("extractors/")]:
-        held.append(f"What extractors learned, which may be readable: {listing(state)}.")
+    stateful = {PurePosixPath(name).parent.name for name in files if name.startswith("extractors/")}
+    for name in sorted(stateful):
+        kept = discovery.extractor(extractors[name].use).holds
+        held.append(f"In extractors/{name}: {kept or 'what it learned, which may be readable'}.")
     if any(saved.backbone and saved.backbone.tuned for saved in extractors.values()):
         held.append("A network that was fine-tuned on them.")
     backbones = "".join(
@@ -44,8 +50,7 @@ Extractors: {used}.
 
 ## Scores
 
-Not measured here. `userkind evaluate` scores the recipe by cross-validation, or this model on
-accounts that it has not seen.
+{_scores(manifest.scores)}
 
 ## What it holds
 
@@ -56,6 +61,20 @@ No record or account name is stored. {" ".join(held)}
 The answers are estimates of how accounts present. Use them to describe groups, and not to make
 decisions about any one person. Add here where the labels came from and whom they cover.
 """
+
+
+def _scores(scores: Mapping[str, Any]) -> str:
+    lines = [
+        f"- {_code(name)}: accuracy {own['accuracy']:.1%} and macro-F1 {own['macro_f1']:.3f}, "
+        f"on {own['n']:,} of those accounts whose labels were set aside for a test.\n"
+        for name, own in scores.get("test", {}).items()
+    ]
+    advice = (
+        "`userkind evaluate` scores the recipe by cross-validation, or this model on\n"
+        "accounts that it has not seen."
+    )
+    curves = f"\n\n![Loss and macro-F1 by epoch]({CURVES})" * ("runs" in scores)
+    return ("".join([*lines, "\n"]) if lines else "Not measured here. ") + advice + curves
 
 
 def _backbone(name: str, saved: SavedBackbone) -> str:

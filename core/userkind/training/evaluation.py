@@ -14,13 +14,16 @@ from userkind.files import PathLike
 from userkind.inference import Model, load
 from userkind.registry import load_recipe
 from userkind.training.ablation import Row, compare, of_answers, table
+from userkind.training.baselines import trained_baselines
 from userkind.training.examples import Examples, accounts_of
-from userkind.training.fitting import fit, max_posts, warn_of_gaps
+from userkind.training.fitting import warn_of_gaps
 from userkind.training.folds import check_groups, tested_folds, with_folds
-from userkind.training.kit import Kit
+from userkind.training.journal import Journal
+from userkind.training.kit import needs_of
 from userkind.training.labels import label_key
-from userkind.training.outcomes import cross_validated, outcomes
+from userkind.training.outcomes import outcomes
 from userkind.training.scores import Scores
+from userkind.training.trials import Trials
 
 log = logging.getLogger("userkind")
 
@@ -57,21 +60,23 @@ def evaluate(
     test_fold: int | str | None = None,
     group: str | None = None,
     ablate: bool = False,
+    unseen: bool = False,
     device: str = "auto",
 ) -> Evaluation:
     """Score a trained `model`, or else a recipe that is fitted anew for each fold.
 
     `folds` is a number of stratified folds (five by default) or a column that holds them.
     `test_fold` scores one fold only: by default, of the column `fold`. `ablate` also scores
-    baselines, and each modality alone, by head. The rest is as for `train`.
+    baselines, and each modality alone, by head. With `unseen`, graphs and word vectors are learned
+    without the tested accounts. The rest is as for `train`.
     """
-    if model is not None and (recipe is not None or settings or ablate):
+    if model is not None and (recipe is not None or settings or ablate or unseen):
         raise UserkindError("Give a trained model or a recipe to set or ablate, not both.")
     chosen = load_recipe(recipe, settings, assets)
     trained = model if model is None or isinstance(model, Model) else load(model, assets, device)
-    accounts = accounts_of(
-        data, labels, trained.max_posts if trained else max_posts(chosen, device)
-    )
+    recipes = [chosen, *(trained_baselines(chosen, device).values() if ablate else ())]
+    needs = (trained.fields, trained.max_posts) if trained else needs_of(recipes, device)
+    accounts = accounts_of(data, labels, *needs)
     if folds is None and test_fold is not None and "fold" in map(label_key, accounts.columns):
         folds = "fold"
     examples = Examples.of(accounts, target, group, folds if isinstance(folds, str) else None)
@@ -88,14 +93,15 @@ def evaluate(
         check_groups(examples, folds, group)
     if len(set(examples.folds)) < 2:
         raise UserkindError("The labelled accounts lie in one fold only: none is left to train on.")
-    kit = Kit.of(chosen, examples, device)
-    found, last = cross_validated(examples, tested, lambda part: fit(part, chosen, kit, ablate))
-    warn_of_gaps(last, examples, chosen, kit)
-    method = _method(last, False, tested, folds)
-    if not ablate:
-        return Evaluation({name: Scores.of(own) for name, own in found.items()}, method)
-    scores = of_answers(found)
-    rows, notes = compare(examples, tested, chosen, kit, scores)
+    with Journal() as journal:
+        trials = Trials(examples, tested, chosen, device, unseen, journal)
+        found, last = trials.run(chosen, answers_only=ablate)
+        warn_of_gaps(last, examples, chosen, trials.kit)
+        method = _method(last, False, tested, folds, unseen)
+        if not ablate:
+            return Evaluation({name: Scores.of(own) for name, own in found.items()}, method)
+        scores = of_answers(found)
+        rows, notes = compare(trials, scores)
     return Evaluation(scores, " ".join([method, *notes]), rows)
 
 
@@ -105,7 +111,9 @@ def _as_it_is(model: Model, examples: Examples) -> dict[str, Scores]:
     return {n: Scores.of(list(outcomes(model, examples, n, check=True))) for n in examples.labels}
 
 
-def _method(model: Model, as_given: bool, tested: list[str], folds: int | str | None) -> str:
+def _method(
+    model: Model, as_given: bool, tested: list[str], folds: int | str | None, unseen: bool = False
+) -> str:
     source = f'the column "{folds}"' if isinstance(folds, str) else "a stratified split"
     where = f"{'folds' if len(tested) > 1 else 'fold'} {listing(tested)} of {source}"
     if as_given:
@@ -115,5 +123,6 @@ def _method(model: Model, as_given: bool, tested: list[str], folds: int | str | 
         )
     method = f'The recipe "{model.name}", fitted anew for {where}.'
     if shared := [name for name, saved in model.manifest.extractors.items() if saved.fit_on_corpus]:
-        method += f" Fitted without labels on all accounts, tested ones too: {listing(shared)}."
+        where = "all accounts but the tested ones" if unseen else "all accounts, tested ones too"
+        method += f" Fitted without labels on {where}: {listing(shared)}."
     return method

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from userkind.accounts import Accounts, as_accounts
 from userkind.errors import UserkindError
 from userkind.fields import FIELDS, field_name, plain
+from userkind.mentions import MENTIONED
 from userkind.plugin import Array
 from userkind.training.groups import groups_of
 from userkind.training.labels import Labels, read_labels
@@ -21,7 +22,7 @@ from userkind.training.labels import Labels, read_labels
 
 @dataclass(frozen=True)
 class Examples:
-    """The accounts that have any label. `corpus` holds them all, labelled or not."""
+    """The accounts that have any label. `corpus` holds them all, labelled or not, at `places`."""
 
     accounts: Accounts
     labels: dict[str, Labels]
@@ -29,6 +30,7 @@ class Examples:
     folds: list[str]
     weights: Array
     corpus: Accounts
+    places: NDArray[np.intp]
 
     @classmethod
     def of(
@@ -54,7 +56,10 @@ class Examples:
             factors > 0
         )
         groups = groups_of(given, group, labelled)
-        return cls(corpus, labels, groups, given.texts(folds), factors, corpus).where(labelled)
+        every = cls(
+            corpus, labels, groups, given.texts(folds), factors, corpus, np.arange(len(given))
+        )
+        return every.where(labelled)
 
     def __len__(self) -> int:
         return len(self.accounts)
@@ -79,10 +84,22 @@ class Examples:
             [self.folds[row] for row in rows],
             self.weights[rows],
             self.corpus,
+            self.places[rows],
         )
 
+    def unaware_of(self, others: Examples) -> Examples:
+        """With a corpus that neither holds nor mentions those of `others` that are not here."""
+        gone = np.setdiff1d(others.places, self.places)
+        strangers = self.corpus.take(gone)
+        names = {name.lower() for field in ("id", "handle") for name in strangers.texts(field)}
+        corpus = self.corpus.take(np.setdiff1d(np.arange(len(self.corpus)), gone))
+        if MENTIONED in corpus.columns:
+            lists = corpus.values(MENTIONED)
+            corpus.columns[MENTIONED] = [[n for n in own if n not in names] for own in lists]
+        return replace(self, corpus=corpus)
 
-def accounts_of(data: Any, labels: Any, max_posts: int) -> Accounts:
+
+def accounts_of(data: Any, labels: Any, fields: Collection[str], max_posts: int) -> Accounts:
     """Accounts from one or more files, or from whatever `Model.predict` takes."""
     paths = data if isinstance(data, list | tuple) else [data]
     if isinstance(data, Accounts) and labels is not None:
@@ -90,8 +107,8 @@ def accounts_of(data: Any, labels: Any, max_posts: int) -> Accounts:
     if labels is not None or (paths and all(isinstance(p, str | os.PathLike) for p in paths)):
         from userkind.readers import read
 
-        return read(data, labels=labels, max_posts=max_posts)
-    return as_accounts(data)
+        data = read(data, labels=labels)
+    return as_accounts(data, fields, max_posts)
 
 
 def _meaning(header: str) -> str:

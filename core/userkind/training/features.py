@@ -12,7 +12,7 @@ from userkind.accounts import Accounts
 from userkind.errors import blaming
 from userkind.inference.feeds import declare
 from userkind.inference.runner import Runner
-from userkind.plugin import Array, Bag, Dense, Extractor, Graph, Tensor
+from userkind.plugin import Array, Bag, Dense, Extractor, Graph, Sequences, Tensor
 from userkind.plugin.graph import StockKind
 from userkind.training.onnx_file import OnnxFile, serialise
 
@@ -37,6 +37,8 @@ class Features:
 
     def _write(self, g: Graph) -> Graph:
         for name, extractor in self.extractors.items():
+            if isinstance(extractor.output, Sequences):  # a joint head writes these in
+                continue
             with blaming(f"extractor {extractor.name}"):
                 portable = extractor.is_portable()
                 made = extractor.graph(g) if portable else declare(g, name, extractor)

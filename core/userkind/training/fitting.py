@@ -4,27 +4,24 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
-from userkind import discovery
-from userkind.errors import UserkindError, listing
+from userkind.errors import UserkindError, listing, needing
 from userkind.files import PathLike
 from userkind.inference import Model, Target
 from userkind.inference.encoding import gaps_reported
-from userkind.plugin import Context, Head, Tensor
-from userkind.progress import progress
-from userkind.registry import Recipe, checked, load_recipe
-from userkind.training.answers import class_probabilities, decide
+from userkind.plugin import JointHead, Tensor
+from userkind.registry import Recipe, load_recipe
+from userkind.training.answers import decide
 from userkind.training.examples import Examples, accounts_of
 from userkind.training.features import Features
-from userkind.training.fusion import Calibration, Classifier, Filling
-from userkind.training.kit import Kit, extractors_of
+from userkind.training.journal import Journal
+from userkind.training.kit import Kit, head_of, needs_of
 from userkind.training.labels import class_shares, target_of
 from userkind.training.lesson import Lesson
-from userkind.training.modalities import gather
-from userkind.training.onnx_file import computed
 from userkind.training.packing import pack
+from userkind.training.stacking import fit_stacked
+from userkind.training.testing import tested
 from userkind.training.thinning import telling_fields
 
 log = logging.getLogger("userkind")
@@ -53,11 +50,15 @@ def train(
     `device`: "auto", "cpu" or "cuda".
     """
     chosen = load_recipe(recipe, settings, assets)
-    accounts = accounts_of(data, labels, max_posts(chosen, device))
+    accounts = accounts_of(data, labels, *needs_of([chosen], device))
     examples = Examples.of(accounts, target, group, weights=weights)
-    kit = Kit.of(chosen, examples, device)
-    with gaps_reported(quietly=True):  # the kit has named them
-        model = fit(examples, chosen, kit)
+    with Journal() as journal:
+        kit = Kit.of(chosen, examples, device, journal)
+        with gaps_reported(quietly=True):  # the kit has named them
+            if isinstance(head := head_of(chosen), JointHead):
+                model = tested(examples, head, lambda part: fit(part, chosen, kit))
+            else:
+                model = fit(examples, chosen, kit)
     warn_of_gaps(model, examples, chosen, kit)
     return model
 
@@ -73,7 +74,8 @@ def warn_of_gaps(model: Model, examples: Examples, recipe: Recipe, kit: Kit) -> 
     if idle := [name for name in recipe.extractors if name not in model.manifest.extractors]:
         unread = listing(f"{name} ({listing(kit.extractors[name].fields)})" for name in idle)
         log.warning("Not used, since no labelled account gives them any input: %s.", unread)
-    if telling := telling_fields(examples, kit.fields(recipe), recipe.training):
+    telling = telling_fields(examples, kit.fields(recipe), recipe.training)
+    if telling and not isinstance(head_of(recipe), JointHead):
         log.warning(
             "Some classes mostly have what others lack: %s. So that a gap does not decide, the "
             "head also learns from each account without that. Scores still gain by the gap.",
@@ -81,42 +83,29 @@ def warn_of_gaps(model: Model, examples: Examples, recipe: Recipe, kit: Kit) -> 
         )
 
 
-def max_posts(recipe: Recipe, device: str) -> int:
-    """How many of each account's posts to read for this recipe. Checks options and device, too."""
-    _head(recipe)
-    return max(extractor.max_posts for extractor in extractors_of(recipe, device).values())
-
-
 def fit(examples: Examples, recipe: Recipe, kit: Kit, answers_only: bool = False) -> Model:
     """With `answers_only`, work that changes nothing but the probabilities is left out."""
     targets = {n: target_of(n, labels, recipe.parents) for n, labels in examples.labels.items()}
     _check_columns(targets)
-    extractors = kit.fitted(recipe, examples.accounts)
-    lesson = Lesson(examples, targets, kit.fields(recipe), recipe.training)
+    extractors, head = kit.fitted(recipe, examples.accounts), head_of(recipe)
+    thinned = not isinstance(head, JointHead)  # which thins each batch itself
+    lesson = Lesson(examples, targets, kit.fields(recipe), recipe.training, thinned)
     tuned = kit.tune(extractors, lesson)
     features = Features(extractors)
-    modalities = gather(recipe, features, lesson, tuned)
-    stacked = recipe.training.fusion == "stacked"
-    filling = Filling(modalities.values, modalities.with_zeros, lesson.whole)
-    fill = partial(filling.graph, flags=stacked)
-    fused, x = fill(modalities.tensor), computed(fill, modalities.values)
-
-    calibration: Calibration = "full" if stacked else "none" if answers_only else "slope"
-    choices: dict[str, dict[tuple[str, ...], Tensor]] = {name: {} for name in targets}
-    for choice in progress(lesson.choices, "Fitting heads"):
-        rows = x, choice.y, lesson.folds, lesson.weights
-        classifier = Classifier(lambda: _head(recipe), *rows, calibration)
-        choices[choice.target][choice.children] = classifier.graph(fused)
+    if isinstance(head, JointHead):
+        with needing("neural", f"The head {head.name}"):
+            from userkind.training.joint import fit_jointly
+        fused = fit_jointly(head, recipe, features, lesson, tuned, targets, kit)
+    else:
+        fused = fit_stacked(recipe, features, lesson, tuned, targets, answers_only)
 
     outputs: dict[str, Tensor] = {}
-    nothing = filling.has_nothing(modalities.tensor)
     for name, target in targets.items():
         typical = class_shares(target, examples.labels[name])
-        probabilities = class_probabilities(target, choices[name]).where(~nothing, typical)
-        final, answer = decide(target, probabilities, nothing, recipe, features)
+        probabilities = fused.probabilities[name].where(~fused.nothing, typical)
+        final, answer = decide(target, probabilities, fused.nothing, recipe, features)
         outputs |= {f"{name}:probabilities": final, f"{name}:answer": answer}
-    used = [*modalities.used, *recipe.rules]
-    return pack(features, outputs, targets, examples, recipe, used, kit.device)
+    return pack(features, outputs, fused, targets, examples, recipe, kit.device)
 
 
 def _check_columns(targets: Mapping[str, Target]) -> None:
@@ -129,9 +118,3 @@ def _check_columns(targets: Mapping[str, Target]) -> None:
             f"Predictions would have two columns called {listing(sorted(clashes))}. "
             "Rename the class or the target."
         )
-
-
-def _head(recipe: Recipe) -> Head:
-    cls = discovery.head(recipe.head.use)
-    options = checked(cls.Options, recipe.head.options, f"the head {cls.name}")
-    return cls(options, Context(seed=recipe.training.seed))

@@ -35,7 +35,7 @@ class Filling:
     def graph(self, raw: Tensor, flags: bool) -> Tensor:
         seen = raw.select(self.seen.tolist())
         filled = raw.graph.constant(self.values, np.float32).where(self._missing(raw), seen)
-        return raw.graph.concat([filled, self._flags(raw)], axis=1) if flags else filled
+        return raw.graph.concat([filled, self.flags(raw)], axis=1) if flags else filled
 
     def has_nothing(self, raw: Tensor) -> Tensor:
         """A column that is true for the accounts that lack every feature."""
@@ -44,8 +44,23 @@ class Filling:
     def _missing(self, raw: Tensor) -> Tensor:
         return raw.select(self.seen.tolist()).apply("IsNaN", dtype=bool)
 
-    def _flags(self, raw: Tensor) -> Tensor:
+    def flags(self, raw: Tensor) -> Tensor:
         return self._missing(raw).astype(np.float32).select(self.flagged)
+
+
+class Standardising:
+    """Gives each column a mean of 0 and a spread of 1."""
+
+    def __init__(self, values: Array) -> None:
+        self.mean = values.mean(axis=0, dtype=np.float64)
+        spread = values.std(axis=0, dtype=np.float64)
+        # Nothing was learned about a column that never varied, so it must never count.
+        varies = np.ptp(values, axis=0) > 0
+        self.scale = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+
+    def graph(self, values: Tensor) -> Tensor:
+        standard: Tensor = (values - self.mean) * self.scale
+        return standard.apply("Clip", -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 
 
 class Classifier:
@@ -65,12 +80,7 @@ class Classifier:
     ) -> None:
         known = y >= 0
         fused, y, folds, weights = fused[known], y[known], folds[known], weights[known]
-        self.mean = fused.mean(axis=0, dtype=np.float64)
-        spread = fused.std(axis=0, dtype=np.float64)
-        # Nothing was learned about a column that never varied, so it must never count.
-        self.scale = np.divide(
-            1, spread, out=np.zeros_like(spread), where=np.ptp(fused, axis=0) > 0
-        )
+        self._standardised = Standardising(fused).graph
         x = computed(self._standardised, fused)
 
         def fitted(rows: NDArray[np.bool_]) -> Head:
@@ -103,10 +113,6 @@ class Classifier:
         """Each child's probability."""
         scores = self.head.graph(self._standardised(fused))
         return scores.linear(self.widening * self.slope, self.offsets).apply("Softmax")
-
-    def _standardised(self, fused: Tensor) -> Tensor:
-        standard: Tensor = (fused - self.mean) * self.scale
-        return standard.apply("Clip", -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 
 
 def _calibration(

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from userkind import discovery
 from userkind.accounts import Accounts
 from userkind.assets import read_assets
 from userkind.devices import resolve
-from userkind.errors import blaming, needing
+from userkind.errors import UserkindError, blaming, needing
 from userkind.inference.encoding import gaps_reported
 from userkind.inference.feeds import input_rows
-from userkind.inference.folder import pack_state, unpack_state
-from userkind.plugin import Array, Backbone, Context, Extractor
-from userkind.registry import Recipe, configured
+from userkind.inference.folder import Files, pack_state, unpack_state
+from userkind.plugin import Array, Backbone, Context, Extractor, Head, JointHead, Sequences
+from userkind.registry import Recipe, checked, configured
 from userkind.training.backbones.setup import Pretrained, set_up
 from userkind.training.examples import Examples
+from userkind.training.journal import Journal
 from userkind.training.lesson import Lesson
 
 
@@ -24,9 +27,36 @@ def extractors_of(recipe: Recipe, device: str = "cpu") -> dict[str, Extractor]:
     """The recipe's extractors and rules, not yet fitted."""
     instances = {**recipe.extractors, **recipe.rules}
     classes = {name: discovery.extractor(instance.use) for name, instance in instances.items()}
-    assets = read_assets(recipe.assets, {name for cls in classes.values() for name in cls.assets})
-    context = Context(recipe.training.seed, assets, resolve(device))
+    wanted = {name for cls in classes.values() for name in cls.assets}
+    unread = {name for cls in classes.values() for name in cls.training_assets}
+    assets = read_assets(recipe.assets, wanted, unread)
+    context = Context(recipe.training.seed, assets, resolve(device), recipe.assets, _read_edges)
     return {n: configured(cls, n, instances[n].options, context) for n, cls in classes.items()}
+
+
+def _read_edges(path: Path) -> list[tuple[str, str]]:
+    from userkind.readers.edges import read_edges
+
+    return read_edges(path)
+
+
+def head_of(recipe: Recipe) -> Head:
+    cls = discovery.head(recipe.head.use)
+    options = checked(cls.Options, recipe.head.options, f"the head {cls.name}")
+    return cls(options, Context(seed=recipe.training.seed))
+
+
+def needs_of(recipes: Iterable[Recipe], device: str) -> tuple[set[str], int]:
+    """The fields that these recipes read, and how many posts. Checks their options, too."""
+    fields, max_posts = set[str](), 1
+    for recipe in recipes:
+        joint = isinstance(head_of(recipe), JointHead)
+        for name, extractor in extractors_of(recipe, device).items():
+            if isinstance(extractor.output, Sequences) and not joint:
+                raise UserkindError(f"The extractor {name} needs a joint head. Set head=neural.")
+            fields |= {*extractor.fields, *(extractor.Corpus or extractor.Input).model_fields}
+            max_posts = max(max_posts, extractor.max_posts)
+    return fields, max_posts
 
 
 @dataclass(frozen=True)
@@ -36,9 +66,10 @@ class Kit:
     extractors: dict[str, Extractor]
     pretrained: dict[str, Pretrained]
     device: str
+    journal: Journal
 
     @classmethod
-    def of(cls, recipe: Recipe, examples: Examples, device: str) -> Kit:
+    def of(cls, recipe: Recipe, examples: Examples, device: str, journal: Journal) -> Kit:
         extractors, pretrained = extractors_of(recipe, device), {}
         exports: dict[str, bytes] = {}
         for name, extractor in extractors.items():
@@ -48,8 +79,8 @@ class Kit:
                     if ready := set_up(extractor, examples.accounts, exports):
                         pretrained[name] = ready
             elif extractor.fit_on == "corpus":
-                _fit(name, extractor, examples.corpus)
-        return cls(extractors, pretrained, device)
+                _fit(name, extractor, examples.corpus, journal)
+        return cls(extractors, pretrained, device, journal)
 
     def fields(self, recipe: Recipe) -> set[str]:
         """Those that this recipe's head learns from."""
@@ -79,9 +110,17 @@ class Kit:
         return scores
 
 
-def _fit(name: str, extractor: Extractor, accounts: Accounts) -> None:
-    if type(extractor).fit is not Extractor.fit:
-        rows = input_rows(extractor, accounts)[1]
+def _fit(
+    name: str, extractor: Extractor, accounts: Accounts, journal: Journal | None = None
+) -> None:
+    if type(extractor).fit is Extractor.fit:
+        return
+    rows = input_rows(extractor, accounts, extractor.Corpus)[1]
+
+    def fitted() -> Files:
         with blaming(f"extractor {extractor.name}"):
-            # Saved and loaded, so that training sees the state just as prediction will.
-            extractor.state = unpack_state(name, pack_state(name, extractor.fit(rows)))
+            return pack_state(name, extractor.fit(rows))
+
+    # Saved and loaded, so that training sees the state just as prediction will.
+    files = journal.state(name, extractor, rows, fitted) if journal else fitted()
+    extractor.state = unpack_state(name, files)

@@ -29,11 +29,12 @@ class Lesson:
         targets: Mapping[str, Target],
         fields: Collection[str],
         training: Training,
+        thinned: bool = True,
     ) -> None:
-        self._examples, self.fields, self.training = examples, fields, training
-        copies, self.size = training.thinned_copies, len(examples)
+        self.examples, self.fields, self.training = examples, fields, training
+        copies, self.size = training.thinned_copies * thinned, len(examples)
         weights = examples.weights / examples.weights.mean()
-        if telling := telling_fields(examples, fields, training):
+        if thinned and (telling := telling_fields(examples, fields, training)):
             self.accounts, shares = with_copy_lacking(examples.accounts, fields, telling)
             self.weights, copies = np.tile(weights, 2) * shares, 1
         else:
@@ -57,5 +58,5 @@ class Lesson:
 
     def dealt(self, count: int) -> NDArray[np.intp]:
         """A fold for each row, the same for an example's copies."""
-        folds = deal(self._examples.strata, self._examples.groups, count, self.training.seed)
+        folds = deal(self.examples.strata, self.examples.groups, count, self.training.seed)
         return np.tile(folds, len(self.accounts) // self.size)

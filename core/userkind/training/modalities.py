@@ -54,10 +54,7 @@ def gather(
         tensors.append(expert_scores([*experts.values()], [features.bags[n] for n in experts]))
         blocks += [expert.held_out for expert in experts.values()]
     if not blocks:
-        raise NothingToLearn(
-            f"No labelled account has a field that the recipe {recipe.name} reads: "
-            f"{listing(sorted(lesson.fields))}. See what is read with `userkind inspect`."
-        )
+        raise NothingToLearn(recipe, lesson)
     values = np.hstack(blocks)
     with_zeros += [False] * (values.shape[1] - len(with_zeros))
     return Modalities(features.graph.concat(tensors, axis=1), values, with_zeros, [*used, *experts])
@@ -65,3 +62,9 @@ def gather(
 
 class NothingToLearn(UserkindError):
     """No extractor had any input."""
+
+    def __init__(self, recipe: Recipe, lesson: Lesson) -> None:
+        super().__init__(
+            f"No labelled account has a field that the recipe {recipe.name} reads: "
+            f"{listing(sorted(lesson.fields))}. See what is read with `userkind inspect`."
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -40,14 +41,16 @@ def serialise(
         for name, array in g.constants.items()
         if name in needed
     )
+    weights: dict[bytes, str] = {}
     for name, node in g.nodes.items():
         if name in needed:
-            _add(body, name, node)
+            _add(body, name, node, weights)
     for name, tensor in outputs.items():
         body.node.append(helper.make_node("Identity", [tensor.name], [name]))
         kind = ELEMENT_TYPES[tensor.dtype]
         body.output.append(helper.make_tensor_value_info(name, kind, shapes.get(name)))
-    opsets = [helper.make_opsetid(*opset) for opset in OPSETS.items()]
+    others = {node.domain: 1 for node in body.node if node.domain not in OPSETS}
+    opsets = [helper.make_opsetid(*opset) for opset in (OPSETS | others).items()]
     model = helper.make_model(
         body, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="userkind"
     )
@@ -63,14 +66,28 @@ def computed(work: Callable[[Tensor], Tensor], x: Array) -> Array:
     return np.concatenate([session.run(None, {"x": part})[0] for part in parts])
 
 
-def _add(body: onnx.GraphProto, name: str, node: Node) -> None:
+def _add(body: onnx.GraphProto, name: str, node: Node, weights: dict[bytes, str]) -> None:
+    """`weights` names those that included models have brought, so that each is stored once."""
+
+    def alias(source: str, name: str) -> None:
+        body.node.append(helper.make_node("Identity", [source], [name]))
+
     if node.model is None:
         made = helper.make_node(node.op, node.inputs, [name], domain=node.domain, **node.attributes)
         body.node.append(made)
-        return
-    inner = compose.add_prefix_graph(node.model.graph, f"{name}/")
-    for source, given in zip(node.inputs, inner.input, strict=True):
-        body.node.append(helper.make_node("Identity", [source], [given.name]))
-    body.initializer.extend(inner.initializer)
-    body.node.extend(inner.node)
-    body.node.append(helper.make_node("Identity", [f"{name}/{node.op}"], [name]))
+    elif node.op:
+        alias(f"{node.inputs[0]}/{node.op}", name)
+    else:
+        inner = compose.add_prefix_graph(node.model.graph, f"{name}/")
+        for source, given in zip(node.inputs, inner.input, strict=True):
+            alias(source, given.name)
+        for weight in inner.initializer:
+            own = weight.name
+            weight.ClearField("name")
+            first = weights.setdefault(hashlib.sha1(weight.SerializeToString()).digest(), own)
+            weight.name = own
+            if first == own:
+                body.initializer.append(weight)
+            else:
+                alias(first, own)
+        body.node.extend(inner.node)

@@ -1,34 +1,16 @@
 """A model's answers beside the labels of accounts that it has not seen."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
-
-import numpy as np
+from collections.abc import Iterator
 
 from userkind.errors import UserkindError, listing
 from userkind.inference import Model
-from userkind.inference.encoding import gaps_reported
 from userkind.inference.manifest import UNKNOWN
-from userkind.progress import progress
 from userkind.training.examples import Examples
 from userkind.training.labels import label_key
 from userkind.training.scores import Outcome
 
 log = logging.getLogger("userkind")
-
-
-def cross_validated(
-    examples: Examples, tested: Iterable[str], fit: Callable[[Examples], Model], guess: bool = False
-) -> tuple[dict[str, list[Outcome]], Model]:
-    """Each target's outcomes in the tested folds, and the model of the last."""
-    places = np.array(examples.folds)
-    found: dict[str, list[Outcome]] = {name: [] for name in examples.labels}
-    for fold in progress(tested, "Folds"):
-        with gaps_reported(quietly=True):  # the kit has named them
-            model = fit(examples.where(places != fold))
-            for name, own in found.items():
-                own += outcomes(model, examples.where(places == fold), name, guess=guess)
-    return found, model
 
 
 def outcomes(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,11 @@ from userkind import discovery
 from userkind.assets import checksum
 from userkind.inference import Model, Target, folder
 from userkind.inference.manifest import Manifest, SavedBackbone, SavedExtractor
+from userkind.inference.runner import ATTENTION
 from userkind.networks import Compiled
-from userkind.plugin import Backbone, Extractor, Tensor
+from userkind.plugin import Backbone, Extractor, Tensor, Trainable
 from userkind.registry import Recipe
+from userkind.training.answers import Fused
 from userkind.training.card import card
 from userkind.training.examples import Examples
 from userkind.training.features import Features
@@ -23,17 +25,20 @@ from userkind.training.onnx_file import serialise
 def pack(
     features: Features,
     outputs: Mapping[str, Tensor],
+    fused: Fused,
     targets: dict[str, Target],
     examples: Examples,
     recipe: Recipe,
-    used: Collection[str],
     device: str,
 ) -> Model:
     shapes: dict[str, list[int | str]] = {}
     for name, target in targets.items():
         shapes[f"{name}:probabilities"] = ["accounts", len(target.classes)]
         shapes[f"{name}:answer"] = ["accounts"]
-    file = serialise(features.graph, outputs, shapes)
+    attention = {name + ATTENTION: weights for name, weights in fused.attention.items()}
+    shapes |= {name: [f"{name} pieces", f"{name} length"] for name in attention}
+    file = serialise(features.graph, {**outputs, **attention}, shapes)
+    used = [*fused.used, *recipe.rules]
     stock, in_python = features.feeding(file)
     assets = {k: v for e in in_python.values() for k, v in e.context.assets.items()}
     described = recipe.model_dump(mode="json")
@@ -52,10 +57,14 @@ def pack(
         assets={name: checksum(content) for name, content in assets.items()},
         recipe=described,
         trained_on=examples.counts,
+        scores=fused.scores,
     )
     files = {folder.GRAPH: file.content}
     for name, extractor in in_python.items():
-        files |= folder.pack_state(name, extractor.state)
+        passing = extractor.training_state if isinstance(extractor, Trainable) else ()
+        files |= folder.pack_state(
+            name, {k: v for k, v in extractor.state.items() if k not in passing}
+        )
         if compiled := _compiled(extractor):
             files |= {network.conversion.file: network.content for network in compiled.networks}
     files[folder.CARD] = card(manifest, files).encode()

@@ -11,6 +11,8 @@ from userkind.errors import UserkindError
 
 Rows = NDArray[np.bool_]
 
+_TURNS = 60  # of which halves, thirds, quarters and fifths are whole numbers
+
 
 def deal(strata: Sequence[str], groups: Sequence[int], count: int, seed: int) -> NDArray[np.intp]:
     """A fold for each account, with the strata spread evenly and each group kept together."""
@@ -26,6 +28,15 @@ def deal(strata: Sequence[str], groups: Sequence[int], count: int, seed: int) ->
         folds[places] = smallest
         sizes[smallest] += len(places)
     return folds
+
+
+def set_aside(strata: Sequence[str], groups: Sequence[int], share: float, seed: int) -> Rows:
+    """About this share of each stratum, in whole groups, and never the whole of a stratum."""
+    turns = deal(strata, groups, _TURNS, seed)
+    aside = np.floor((turns + 1) * share + 1e-9) > np.floor(turns * share + 1e-9)
+    lost = ~np.isin(strata, np.array(strata)[~aside])
+    kept: Rows = np.isin(groups, np.array(groups)[lost])
+    return aside & ~kept
 
 
 def held_out(folds: NDArray[np.intp], y: NDArray[np.intp]) -> Iterator[tuple[Rows, Rows]]:

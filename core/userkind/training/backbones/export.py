@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,21 +18,30 @@ MAX_PARAMETERS = 500_000_000  # an ONNX file holds 2 GiB
 
 def export(network: torch.nn.Module, example: np.ndarray, ragged: bool) -> bytes:
     """For any size of batch, and if `ragged` for any length of its arrays."""
+    axes = dict(enumerate(["batch", "length"][: 1 + ragged]))
+    return exported(network, {"input": (np.stack([example, example]), axes)}, ["output"])
+
+
+def exported(
+    network: torch.nn.Module,
+    inputs: Mapping[str, tuple[np.ndarray, dict[int, str]]],
+    outputs: list[str],
+) -> bytes:
+    """Each input has an example, and names for its axes of any size."""
     if (size := sum(weight.numel() for weight in network.parameters())) > MAX_PARAMETERS:
         raise UserkindError(
-            f"The backbone has {size:,} parameters, and may have {MAX_PARAMETERS:,} at most."
+            f"The network has {size:,} parameters, and may have {MAX_PARAMETERS:,} at most."
         )
-    axes = dict(enumerate(["batch", "length"][: 1 + ragged]))
-    batch = torch.from_numpy(np.stack([example, example]))
+    batch = tuple(torch.from_numpy(example) for example, _ in inputs.values())
     with torch.no_grad():  # the exporter would bury any error in advice for its own makers
-        network.cpu().eval()(batch)
+        network.cpu().eval()(*batch)
     with quiet_libraries():
         program = torch.onnx.export(
             network,
-            (batch,),
-            input_names=["input"],
-            output_names=["output"],
-            dynamic_shapes=(axes,),
+            batch,
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_shapes=tuple(axes for _, axes in inputs.values()),
             opset_version=OPSETS[""],
             verbose=False,
         )
@@ -45,6 +54,11 @@ def export(network: torch.nn.Module, example: np.ndarray, ragged: bool) -> bytes
     for part in parts:
         part.ClearField("metadata_props")
     return bytes(model.SerializeToString())
+
+
+def check_device(device: str) -> None:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise UserkindError("PyTorch finds no GPU. Install its CUDA build, or use --device cpu.")
 
 
 @contextmanager

@@ -16,13 +16,13 @@ from scipy.special import logit
 from torch import nn
 from torch.optim.swa_utils import AveragedModel
 
-from userkind.errors import UserkindError
 from userkind.inference.encoding import encode
 from userkind.inference.feeds import input_rows
 from userkind.inference.runner import CHUNK
 from userkind.networks import batches
 from userkind.plugin import Array, Backbone
 from userkind.progress import progress
+from userkind.training.backbones.export import check_device
 from userkind.training.backbones.setup import Pretrained
 from userkind.training.experts import Probe
 from userkind.training.lesson import Lesson
@@ -37,8 +37,7 @@ Inputs = dict[int, np.ndarray]
 def tune(backbone: Backbone, pretrained: Pretrained, lesson: Lesson) -> Array:
     """Make the backbone give scores, and return the lesson's own: NaN where an input is missing."""
     assert backbone.compiled
-    if backbone.context.device == "cuda" and not torch.cuda.is_available():
-        raise UserkindError("PyTorch finds no GPU. Install its CUDA build, or use --device cpu.")
+    check_device(backbone.context.device)
     scores = np.full(lesson.questions.shape, np.nan, np.float32)
     if not (inputs := _inputs(backbone, lesson)):
         return scores

@@ -1,0 +1,36 @@
+"""What each account did, gathered from the activity: its timeline, and whom it mentions."""
+
+import polars as pl
+
+from userkind.accounts import Post
+from userkind.mentions import CUT_SHORT, MENTION, NAME
+from userkind.readers.records import LISTS, is_kind
+
+
+def timelines(activity: pl.DataFrame, accounts: int, limit: int) -> list[list[Post] | None]:
+    """Each account's newest own posts."""
+    own = activity.filter(is_kind("post"), pl.col("text").is_not_null())
+    newest = own.filter(pl.int_range(pl.len()).over("account") < limit).with_columns(
+        pl.col(LISTS).fill_null("").str.extract_all(r"\S+")
+    )
+    posts: list[list[Post]] = [[] for _ in range(accounts)]
+    for row in newest.drop("kind", "repost_of", "written", "author").iter_rows(named=True):
+        posts[row.pop("account")].append(Post(**row))
+    return [written or None for written in posts]
+
+
+def mentioned(activity: pl.DataFrame, accounts: int) -> list[list[str]]:
+    """The lower-case handles, or else the ids, of those whom each account mentions or reposts."""
+    done = activity.filter(is_kind("post", "repost"))
+    listed = pl.col("mentions").replace("", None).str.extract_all(NAME)
+    whole = pl.col("written").str.replace(CUT_SHORT, "")
+    typed = whole.str.extract_all(MENTION).list.eval(pl.element().str.extract(MENTION))
+    mentions = done.select("account", name=pl.coalesce(listed, typed)).explode("name")
+    reposts = done.select("account", id="repost_of").join(
+        activity.select("id", name="author"), on="id"
+    )
+    pairs = pl.concat([mentions, reposts.drop("id")]).drop_nulls()
+    names: list[list[str]] = [[] for _ in range(accounts)]
+    for account, own in pairs.group_by("account").agg(pl.col("name").str.to_lowercase()).rows():
+        names[account] = own
+    return names
