@@ -26,8 +26,8 @@ from userkind.plugin import (
     needing,
     one_field,
     texts_of,
+    tokens,
 )
-from userkind_bilstm.tokens import tokens
 
 if TYPE_CHECKING:
     from torch import nn

@@ -7,8 +7,7 @@ from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_vectors
 from gensim.utils import open as open_file
 
-from userkind.plugin import Array, UserkindError
-from userkind_bilstm.tokens import folded
+from userkind.plugin import Array, UserkindError, folded
 
 MAX_WORDS = 500_000  # such files list the commonest words first
 _FASTTEXT = (793712314).to_bytes(4, "little")

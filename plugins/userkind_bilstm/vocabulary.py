@@ -15,8 +15,7 @@ import simplemma
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
-from userkind.plugin import Array, Digests, State, UserkindError
-from userkind_bilstm.tokens import tokens
+from userkind.plugin import Array, Digests, State, UserkindError, tokens
 
 _CORPUS_TOKENS = 20_000_000  # shared out among the accounts
 

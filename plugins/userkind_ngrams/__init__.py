@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from userkind.plugin import Bag, Extractor, Graph, Settings, Sparse, Text, hookimpl
+from userkind_ngrams.terms import Terms
 
 Size = Annotated[int, Field(ge=1, le=8)]
 
@@ -40,4 +41,4 @@ class Ngrams(Extractor):
 
 @hookimpl
 def userkind_extractors() -> list[type[Extractor]]:
-    return [Ngrams]
+    return [Ngrams, Terms]

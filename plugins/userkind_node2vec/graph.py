@@ -20,7 +20,7 @@ def adjacency(edges: Sequence[tuple[int, int]], count: int) -> sparse.csr_array:
 
 
 def degrees(graph: sparse.csr_array) -> NDArray[np.int64]:
-    return np.diff(graph.indptr).astype(np.int64)
+    return np.asarray(np.diff(graph.indptr), np.int64)
 
 
 def inner_nodes(graph: sparse.csr_array) -> NDArray[np.bool_]:

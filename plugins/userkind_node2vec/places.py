@@ -49,13 +49,13 @@ class Nodes:
 
 def saved(members: Sequence[Member], nodes: Nodes, vectors: Array, own: Array) -> State:
     """The state from which `Places` works. `own` has a vector for each member."""
-    rows = {}
+    rows: dict[str, int] = {}
     for row, (member, node) in enumerate(zip(members, nodes.of_members, strict=True)):
         keys = [f"id {member.id}" if member.id else f"no id {member.handle}"]
         keys += [f"handle {member.handle}"] * (nodes.names.get(member.handle) == node)
         rows |= dict.fromkeys(keys if own[row].any() else (), row)
     rows.pop("no id ", None)
-    placed = vectors.any(axis=1)
+    placed = np.asarray(vectors.any(axis=1))
     return {
         "names": Digests.table({name: n for name, n in nodes.names.items() if placed[n]}),
         "vectors": vectors.astype(np.float16),
@@ -97,4 +97,4 @@ class Places:
 def unit(vectors: Array) -> Array:
     """At a length of 1, unless it is 0."""
     lengths: Array = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.maximum(lengths, 1e-9)
+    return vectors / lengths.clip(1e-9)

@@ -11,7 +11,7 @@ import numpy as np
 from userkind.accounts import Accounts
 from userkind.inference.feeds import MAX_CHARACTERS, Feed, known_rows
 from userkind.inference.manifest import UNKNOWN, Target
-from userkind.inference.runner import ATTENTION, Runner
+from userkind.inference.runner import ATTENTION, Runner, joined
 from userkind.plugin import Trainable
 from userkind.progress import progress
 from userkind.threads import cores, on_threads
@@ -21,6 +21,7 @@ _AT_ONCE = 64  # accounts, each of which is run again for every word
 _SLIGHTEST = 1e-6
 
 Columns = dict[str, list[Any]]
+Words = dict[tuple[str, str], list[Counter[str]]]  # by modality and target, for each account
 Outputs = Mapping[str, np.ndarray]
 
 
@@ -101,41 +102,30 @@ class _Chunk:
             for modality, found in zip(lacking, outputs, strict=True)
         }
 
-    def _weighed_words(self) -> dict[tuple[str, str], list[Counter[str]]]:
+    def _weighed_words(self) -> Words:
         """For the fields that the graph reads itself: how far the answer falls without each word.
 
         A word has weights in many n-grams, so the graph adds them up. Slow extractors stay out.
         """
-        stock = self._runner.stock
-        alone = Accounts({f: self._accounts.values(f) for f in stock}, len(self._accounts))
-        found = {}
+        stock, size = self._runner.stock, len(self._accounts)
+        alone = Accounts({field: self._accounts.values(field) for field in stock}, size)
+        found: Words = {}
         for field in (f for f, kind in stock.items() if kind == "text" and f != "handle"):
             texts = [text[:MAX_CHARACTERS].split() for text in alone.texts(field)]
-            # Each account's first variant lacks nothing.
-            variants = [
-                (row, w) for row, own in enumerate(texts) if own for w in dict.fromkeys(["", *own])
-            ]
-            rows = [row for row, _ in variants]
-            changed = alone.take(rows)
-            changed.columns[field] = [
-                " ".join(w for w in texts[row] if w != word) for row, word in variants
-            ]
-            parts = list(self._runner.chunks(changed, stock_only=True))
+            # The first rows lack nothing.
+            variants = [(row, "") for row in range(size)]
+            variants += [(row, w) for row, own in enumerate(texts) for w in dict.fromkeys(own)]
+            changed = alone.take(rows := [row for row, _ in variants])
+            changed.columns[field] = [_without(texts[row], word) for row, word in variants]
+            outputs = joined(self._runner.chunks(changed, stock_only=True))
             for target in self._answers:
+                support = self._support(outputs, target, rows)
                 falls = found[_modality(field), target] = [Counter[str]() for _ in texts]
-                name = f"{target}:probabilities"
-                supports = (
-                    self._support({name: np.concatenate([p[name] for p in parts])}, target, rows)
-                    if parts
-                    else []
-                )
-                for (row, word), support in zip(variants, supports, strict=True):
-                    if not word:
-                        whole = support
-                    falls[row][word] = whole - support
+                for (row, word), fall in zip(variants, support[rows] - support, strict=True):
+                    falls[row][word] = fall
         return found
 
-    def _attended_words(self) -> dict[tuple[str, str], list[Counter[str]]]:
+    def _attended_words(self) -> Words:
         """For the networks that attend: the share of the attention that each word has."""
         found = {}
         for instance, extractor in self._runner.extractors.items():
@@ -159,6 +149,10 @@ class _Chunk:
                         shares[place][word] += share
                 found[self._of_extractor(instance), target] = shares
         return found
+
+
+def _without(words: list[str], unwanted: str) -> str:
+    return " ".join(word for word in words if word != unwanted)
 
 
 def _strongest(weights: Counter[str]) -> str | None:

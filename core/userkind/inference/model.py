@@ -19,7 +19,7 @@ from userkind.inference.encoding import gaps_reported
 from userkind.inference.manifest import Manifest
 from userkind.inference.predictions import Answerer, Predictions
 from userkind.inference.restoring import restore
-from userkind.inference.runner import Runner
+from userkind.inference.runner import Runner, joined
 from userkind.plugin import Context
 from userkind.progress import progress
 
@@ -141,5 +141,4 @@ class Model:
         if len(accounts) <= self._runner.chunk:
             return self._runner.run(self._runner.feed(accounts))
         chunks = self._runner.chunks(accounts)
-        parts = list(progress(chunks, "Predicting", total=-(-len(accounts) // self._runner.chunk)))
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return joined(progress(chunks, "Predicting", -(-len(accounts) // self._runner.chunk)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -58,3 +58,8 @@ class Runner:
     def run(self, feed: Feed, also: Sequence[str] = ()) -> dict[str, np.ndarray]:
         names = [*self._outputs, *also]
         return dict(zip(names, self._session.run(names, feed), strict=True))
+
+
+def joined(chunks: Iterable[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    parts = list(chunks)
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

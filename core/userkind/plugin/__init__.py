@@ -26,6 +26,7 @@ from userkind.plugin.hooks import hookimpl
 from userkind.plugin.reader import Activity, Profile, Reader, html_to_text
 from userkind.plugin.segments import Segments
 from userkind.plugin.text import Kind, Text, Tokens, word_key
+from userkind.plugin.tokenising import folded, tokens
 from userkind.plugin.trainable import Trainable
 
 __all__ = [
@@ -59,6 +60,7 @@ __all__ = [
     "Trainable",
     "Unusable",
     "UserkindError",
+    "folded",
     "hookimpl",
     "html_to_text",
     "is_default_picture",
@@ -67,5 +69,6 @@ __all__ = [
     "numbered",
     "one_field",
     "texts_of",
+    "tokens",
     "word_key",
 ]

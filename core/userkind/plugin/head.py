@@ -45,17 +45,19 @@ class JointOptions(Settings):
     """How the host trains a `JointHead`. docs/yun.md describes each setting."""
 
     optimiser: Literal["adam", "adadelta", "sgd"] = "adam"
-    learning_rate: float = Field(default=2e-3, gt=0, le=10)
+    learning_rate: float = Field(default=1e-3, gt=0, le=10)
     decay: float = Field(default=1e-2, ge=0, le=10)
     search: bool = False
     epochs: int = Field(default=30, ge=1, le=1000)
-    patience: int = Field(default=4, ge=1)
+    patience: int = Field(default=3, ge=1)
     batch: int = Field(default=32, ge=1, le=4096)
     pieces: int = Field(default=4, ge=0)
     thinning: float = Field(default=0.2, ge=0, le=0.9)
     auxiliary: float = Field(default=1, ge=0, le=100)
     averaging: float = Field(default=0.9, ge=0, lt=1)
+    smoothing: float = Field(default=0.1, ge=0, le=0.5)
     balance: float = Field(default=0.5, ge=0, le=1)
+    blend: float = Field(default=0, ge=0, lt=1)
     targets: Literal["together", "apart"] = "together"
     validation: float = Field(default=0.2, ge=0.05, le=0.4)
     test: float = Field(default=0.2, ge=0, le=0.4)

@@ -53,6 +53,7 @@ def compare(trials: Trials, whole: Mapping[str, Scores]) -> tuple[dict[str, list
     for target, method, found, note in baseline_outcomes(scored, recipe):
         rows[target].append(Row.of(method, None, Scores.of(found)))
         notes[note] = None
+    scores: Mapping[str, Scores]
     for method, other in progress(trained_baselines(recipe, trials.device).items(), "Baselines"):
         scores = _scores(trials.of(other), other, method)
         for target, own in rows.items():

@@ -95,9 +95,9 @@ def fit(examples: Examples, recipe: Recipe, kit: Kit, answers_only: bool = False
     if isinstance(head, JointHead):
         with needing("neural", f"The head {head.name}"):
             from userkind.training.joint import fit_jointly
-        fused = fit_jointly(head, recipe, features, lesson, tuned, targets, kit)
+        fused = fit_jointly(head, recipe, features, lesson, tuned, kit)
     else:
-        fused = fit_stacked(recipe, features, lesson, tuned, targets, answers_only)
+        fused = fit_stacked(recipe, features, lesson, tuned, answers_only)
 
     outputs: dict[str, Tensor] = {}
     for name, target in targets.items():

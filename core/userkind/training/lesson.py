@@ -32,6 +32,7 @@ class Lesson:
         thinned: bool = True,
     ) -> None:
         self.examples, self.fields, self.training = examples, fields, training
+        self.targets = targets
         copies, self.size = training.thinned_copies * thinned, len(examples)
         weights = examples.weights / examples.weights.mean()
         if thinned and (telling := telling_fields(examples, fields, training)):

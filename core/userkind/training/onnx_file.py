@@ -15,6 +15,7 @@ from userkind.plugin import Array, Graph, Tensor
 from userkind.plugin.graph import ELEMENT_TYPES, OPSETS, Node
 
 _IR_VERSION = 9
+_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,14 @@ def serialise(
     return OnnxFile(model.SerializeToString(), [given.name for given in body.input])
 
 
-def computed(work: Callable[[Tensor], Tensor], x: Array) -> Array:
-    """Do a piece of graph work on a matrix now, so that training sees what prediction will."""
-    g = Graph()
-    file = serialise(g, {"result": work(g.input("x", np.float32, "accounts", x.shape[1]))})
-    session = open_session(file.content)
-    parts = np.array_split(x, 1 + len(x) // 4096)
-    return np.concatenate([session.run(None, {"x": part})[0] for part in parts])
+def computed(work: Callable[..., Tensor], *matrices: Array) -> Array:
+    """Do a piece of graph work on matrices now, so that training sees what prediction will."""
+    g, named = Graph(), {str(place): x for place, x in enumerate(matrices)}
+    inputs = [g.input(name, np.float32, "accounts", x.shape[1]) for name, x in named.items()]
+    session = open_session(serialise(g, {"result": work(*inputs)}).content)
+    starts = range(0, len(matrices[0]) or 1, _ROWS)
+    feeds = ({name: x[at : at + _ROWS] for name, x in named.items()} for at in starts)
+    return np.concatenate([session.run(None, feed)[0] for feed in feeds])
 
 
 def _add(body: onnx.GraphProto, name: str, node: Node, weights: dict[bytes, str]) -> None:

@@ -17,8 +17,40 @@ from userkind.training.features import Features
 from userkind.training.fusion import Calibration, Classifier, Filling
 from userkind.training.kit import head_of
 from userkind.training.lesson import Lesson
-from userkind.training.modalities import gather
+from userkind.training.modalities import Modalities, gather
 from userkind.training.onnx_file import computed
+
+
+class Stack:
+    """With `answers_only`, work that changes nothing but the probabilities is left out."""
+
+    def __init__(
+        self, recipe: Recipe, modalities: Modalities, lesson: Lesson, answers_only: bool = False
+    ) -> None:
+        stacked = recipe.training.fusion == "stacked"
+        self.filling = Filling(modalities.values, modalities.with_zeros, lesson.whole)
+        self._fill = partial(self.filling.graph, flags=stacked)
+        x = computed(self._fill, modalities.values)
+        calibration: Calibration = "full" if stacked else "none" if answers_only else "slope"
+        self._classifiers = [
+            (
+                c,
+                Classifier(
+                    lambda: head_of(recipe), x, c.y, lesson.folds, lesson.weights, calibration
+                ),
+            )
+            for c in progress(lesson.choices, "Fitting heads")
+        ]
+
+    def probabilities(self, raw: Tensor, name: str, target: Target) -> Tensor:
+        """For each class, the product of the choices on the way down to it."""
+        factors = []
+        for choice, classifier in self._classifiers:
+            if choice.target == name:
+                lineages = list(map(target.lineage, target.classes))
+                picks = np.array([[child in own for own in lineages] for child in choice.children])
+                factors.append(classifier.graph(self._fill(raw)).linear(picks, ~picks.any(axis=0)))
+        return reduce(mul, factors)
 
 
 def fit_stacked(
@@ -26,29 +58,9 @@ def fit_stacked(
     features: Features,
     lesson: Lesson,
     tuned: Mapping[str, Array],
-    targets: Mapping[str, Target],
     answers_only: bool,
 ) -> Fused:
     modalities = gather(recipe, features, lesson, tuned)
-    stacked = recipe.training.fusion == "stacked"
-    filling = Filling(modalities.values, modalities.with_zeros, lesson.whole)
-    fill = partial(filling.graph, flags=stacked)
-    fused, x = fill(modalities.tensor), computed(fill, modalities.values)
-
-    calibration: Calibration = "full" if stacked else "none" if answers_only else "slope"
-    choices: dict[str, dict[tuple[str, ...], Tensor]] = {name: {} for name in targets}
-    for choice in progress(lesson.choices, "Fitting heads"):
-        rows = x, choice.y, lesson.folds, lesson.weights
-        classifier = Classifier(lambda: head_of(recipe), *rows, calibration)
-        choices[choice.target][choice.children] = classifier.graph(fused)
-    probabilities = {name: _multiplied(target, choices[name]) for name, target in targets.items()}
-    return Fused(probabilities, filling.has_nothing(modalities.tensor), modalities.used)
-
-
-def _multiplied(target: Target, choices: Mapping[tuple[str, ...], Tensor]) -> Tensor:
-    """Each class's probability: the product of the choices on the way down to it."""
-    factors = []
-    for children, probabilities in choices.items():
-        picks = np.array([[c in target.lineage(name) for name in target.classes] for c in children])
-        factors.append(probabilities.linear(picks, ~picks.any(axis=0)))
-    return reduce(mul, factors)
+    stack, raw = Stack(recipe, modalities, lesson, answers_only), modalities.tensor
+    probabilities = {n: stack.probabilities(raw, n, target) for n, target in lesson.targets.items()}
+    return Fused(probabilities, stack.filling.has_nothing(raw), modalities.used)

@@ -29,6 +29,6 @@ def tested(examples: Examples, head: JointHead, fit: Callable[[Examples], Model]
             test[name] = {key: getattr(scores, key) for key in ("n", "accuracy", "macro_f1", "f1")}
     scored = model.manifest.scores | {"test": test}
     model.manifest = replace(model.manifest, trained_on=examples.counts, scores=scored)
-    model.files[CURVES] = drawn(scored["runs"])
+    model.files[CURVES] = drawn(model.manifest.scores["runs"])
     model.files[CARD] = card(model.manifest, model.files).encode()
     return model

@@ -5,7 +5,7 @@ A branch holds the training rows' inputs. It does its work on them in torch, and
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -27,6 +27,8 @@ from userkind.training.modalities import Modalities, NothingToLearn, gather
 from userkind.training.onnx_file import computed
 from userkind.training.splits import Rows
 
+FIXED = ""
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -47,7 +49,7 @@ class Written:
 
     vectors: Tensor
     present: Tensor
-    attention: Tensor | None = None
+    attention: Sequence[Tensor] = ()
 
 
 class Branch(Protocol):
@@ -64,12 +66,12 @@ class Branch(Protocol):
 
 
 class Fixed:
-    """Any vector with no network of its own, or its expert's scores: filled and standardised."""
+    """The vectors that have no network of their own, or their experts' scores, standardised."""
 
     longest = 1
 
     def __init__(self, own: Modalities, lesson: Lesson) -> None:
-        self._raw, self._filling = own.tensor, Filling(own.values, own.with_zeros, lesson.whole)
+        self.modalities, self._filling = own, Filling(own.values, own.with_zeros, lesson.whole)
         # A last row that lacks everything stands in for the rows that are thinned.
         values = np.vstack([own.values, np.full_like(own.values[:1], np.nan)])
         filled = computed(lambda raw: self._filling.graph(raw, flags=False), values)
@@ -84,7 +86,8 @@ class Fixed:
         return batch.tensor(self.inputs[np.where(kept, batch.rows, -1)])
 
     def graph(self, network: nn.Module, precision: str) -> Written:
-        return Written(self._prepared(self._raw), ~self._filling.has_nothing(self._raw))
+        raw = self.modalities.tensor
+        return Written(self._prepared(raw), ~self._filling.has_nothing(raw))
 
     def _prepared(self, raw: Tensor) -> Tensor:
         standard = self._standardising.graph(self._filling.graph(raw, flags=False))
@@ -159,7 +162,7 @@ class Pooled:
             return zeros.apply("ScatterElements", places, values, reduction="add")
 
         pooled = summed(vectors * totals) / summed(totals)
-        return Written(pooled.where(present, 0), present, *attention)
+        return Written(pooled.where(present, 0), present, attention)
 
     def _drawn(self, own: np.ndarray, batch: Batch) -> np.ndarray:
         if not batch.random or not 0 < batch.pieces * self._piece < len(own):
@@ -175,19 +178,20 @@ def _blamed(extractor: Trainable) -> Any:
 def branches_of(
     recipe: Recipe, features: Features, lesson: Lesson, tuned: Mapping[str, Array]
 ) -> dict[str, Branch]:
-    """One for each extractor that has any input."""
+    """One for each trainable extractor that has any input, and one, `FIXED`, for all the others."""
     found: dict[str, Branch] = {}
-    for name in filter(features.extractors.__contains__, recipe.extractors):
-        extractor = features.extractors[name]
-        if isinstance(extractor, Trainable) and isinstance(extractor.output, Sequences):
+    others = {}
+    for name, instance in recipe.extractors.items():
+        if not isinstance(extractor := features.extractors.get(name), Trainable):
+            others[name] = instance
+        elif isinstance(extractor.output, Sequences):
             found[name] = Pooled(name, extractor, features.graph, lesson)
-        elif isinstance(extractor, Trainable):
+        else:
             values = np.asarray(features.extract(name, lesson.accounts))
             found[name] = Layered(extractor, features.dense[name], values)
-        else:
-            alone = recipe.model_copy(update={"extractors": {name: recipe.extractors[name]}})
-            with suppress(NothingToLearn):
-                found[name] = Fixed(gather(alone, features, lesson, tuned), lesson)
+    with suppress(NothingToLearn):
+        rest = recipe.model_copy(update={"extractors": others})
+        found[FIXED] = Fixed(gather(rest, features, lesson, tuned), lesson)
     if not (found := {name: branch for name, branch in found.items() if branch.present.any()}):
         raise NothingToLearn(recipe, lesson)
     return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import reduce
 from itertools import product
 from operator import or_
@@ -13,7 +13,6 @@ import torch
 
 from userkind.devices import resolve
 from userkind.errors import UserkindError, listing
-from userkind.inference import Target
 from userkind.inference.folder import fingerprint
 from userkind.plugin import Array, JointHead, Tensor
 from userkind.progress import progress
@@ -21,7 +20,8 @@ from userkind.registry import Recipe
 from userkind.training.answers import Fused
 from userkind.training.backbones.export import check_device
 from userkind.training.features import Features
-from userkind.training.joint.branches import branches_of
+from userkind.training.joint.blend import Blend
+from userkind.training.joint.branches import FIXED, Branch, Fixed, branches_of
 from userkind.training.joint.objective import goals_of
 from userkind.training.joint.run import Course, Run
 from userkind.training.journal import Journal, identity
@@ -39,48 +39,50 @@ def fit_jointly(
     features: Features,
     lesson: Lesson,
     tuned: Mapping[str, Array],
-    targets: Mapping[str, Target],
     kit: Kit,
 ) -> Fused:
-    options, examples, device = head.options, lesson.examples, resolve(kit.device)
-    check_device(device)
+    check_device(device := resolve(kit.device))
     branches = branches_of(recipe, features, lesson, tuned)
+    fixed = branches.get(FIXED)
+    blend = Blend(recipe, fixed if isinstance(fixed, Fixed) else None, lesson, head.options.blend)
+    used = [name for name in branches if name != FIXED]
+    causes = [(identity(e), fingerprint(e)) for e in map(features.extractors.__getitem__, used)]
+    inputs = [branch.inputs for branch in branches.values()]
+
+    attention: dict[str, Tensor] = {}
+    probabilities, records = {}, []
+    for course in _courses(branches, head, lesson, device):
+        run = _best_run(course, kit.journal, [causes, inputs])
+        held = run.network.scores(course.validation, device).numpy()
+        scores, parts = run.network.graph()
+        for name, goal in course.goals.items():
+            probabilities[name] = blend.probabilities(name, goal, scores, held, course.validation)
+            attention |= {f"{n}:{name}": w for n, part in parts.items() for w in part.attention}
+        records.append(run.record())
+    nothing = ~reduce(or_, (part.present for part in parts.values()))
+    used += fixed.modalities.used if isinstance(fixed, Fixed) else []
+    return Fused(probabilities, nothing, used, attention, {"runs": records})
+
+
+def _courses(
+    branches: Mapping[str, Branch], head: JointHead, lesson: Lesson, device: str
+) -> Iterator[Course]:
+    """One for all the targets, or one for each."""
+    options, examples = head.options, lesson.examples
     usable = np.any([branch.present for branch in branches.values()], axis=0)
     share = options.validation / (1 - options.test)  # the test accounts are gone already
     held = set_aside(examples.strata, examples.groups, share, head.context.seed)
-    causes = [(identity(features.extractors[name]), b.inputs) for name, b in branches.items()]
-    causes += [(fingerprint(features.extractors[name]), name) for name in branches]
-
-    probabilities: dict[str, Tensor] = {}
-    attention: dict[str, Tensor] = {}
-    records = []
-    for own in [targets] if options.targets == "together" else [{n: t} for n, t in targets.items()]:
-        goals = goals_of(own, examples.labels, lesson.weights, options.balance)
+    apart = [{name: target} for name, target in lesson.targets.items()]
+    for targets in apart if options.targets == "apart" else [lesson.targets]:
+        goals = goals_of(targets, examples.labels, lesson.weights, options.balance)
         labelled = usable & np.any([goal.known for goal in goals.values()], axis=0)
         training, validation = (np.flatnonzero(labelled & side) for side in (~held, held))
         if not (len(training) and len(validation)):
             raise UserkindError(
-                f"Too few accounts with a label in {listing(own)} have an input: the head "
+                f"Too few accounts with a label in {listing(targets)} have an input: the head "
                 f"{head.name} needs some to learn from, and others to tell it when to stop."
             )
-        course = Course(branches, head, goals, training, validation, device)
-        run = _best_run(course, kit.journal, causes)
-        held_scores = run.network.scores(validation, device)
-        scores, parts = run.network.graph()
-        for name, goal in goals.items():
-            columns = scores.select(range(goal.columns.start, goal.columns.stop))
-            probabilities[name] = (columns * goal.slope(held_scores, validation)).apply("Softmax")
-            attention |= {
-                f"{branch}:{name}": part.attention
-                for branch, part in parts.items()
-                if part.attention is not None
-            }
-        records.append(
-            {"learning_rate": run.rate, "decay": run.decay, "best_epoch": run.best}
-            | {"training": len(training), "validation": len(validation), "epochs": run.epochs}
-        )
-    nothing = ~reduce(or_, (part.present for part in parts.values()))
-    return Fused(probabilities, nothing, list(branches), attention, {"runs": records})
+        yield Course(branches, head, goals, training, validation, device)
 
 
 def _best_run(course: Course, journal: Journal, causes: list[Any]) -> Run:
@@ -96,5 +98,6 @@ def _best_run(course: Course, journal: Journal, causes: list[Any]) -> Run:
             for point in progress(grid, "Searching")
         )
         best = min(runs, key=lambda run: run.loss)
-    best.check()
+    if not best.best:
+        raise UserkindError("The network's scores became infinite. Lower head.learning_rate.")
     return best

@@ -30,17 +30,21 @@ class Goal:
         self.allowed = members[answers]
         self.known = np.array([label is not None for label in labels])
         shares = class_shares(target, labels)
-        rarity = (self.allowed @ shares ** (1 - balance)) / (self.allowed @ shares)
+        self.class_weights = shares**-balance
+        rarity = (self.allowed @ (shares * self.class_weights)) / (self.allowed @ shares)
         weights = weights * rarity * self.known
         self.weights = (weights / weights[self.known].mean()).astype(np.float32)
 
-    def losses(self, scores: torch.Tensor, rows: NDArray[np.intp]) -> torch.Tensor:
-        """Each row's weighted cross-entropy."""
+    def losses(
+        self, scores: torch.Tensor, rows: NDArray[np.intp], smoothing: float = 0
+    ) -> torch.Tensor:
+        """Each row's weighted cross-entropy, with a share of its label spread over all classes."""
         logs = scores[:, self.columns].log_softmax(dim=1)
         allowed, weights = (
             torch.from_numpy(v[rows]).to(logs.device) for v in (self.allowed, self.weights)
         )
-        return -logs.masked_fill(~allowed, -torch.inf).logsumexp(dim=1) * weights
+        right = logs.masked_fill(~allowed, -torch.inf).logsumexp(dim=1)
+        return -right.lerp(logs.mean(dim=1), smoothing) * weights
 
     def measured(self, scores: torch.Tensor, rows: NDArray[np.intp]) -> dict[str, float | None]:
         """The mean loss and the macro-F1, if any of the rows has a label."""
@@ -53,8 +57,9 @@ class Goal:
         loss = self.losses(scores, rows).sum() / known.sum()
         return {"loss": round(float(loss), 6), "macro_f1": round(float(f1), 6)}
 
-    def slope(self, scores: torch.Tensor, rows: NDArray[np.intp]) -> float:
-        """The factor that calibrates the scores. With few rows it stays near 1."""
+    def slope(self, own: np.ndarray, rows: NDArray[np.intp]) -> float:
+        """The factor that calibrates the target's `own` scores. With few rows it stays near 1."""
+        scores = torch.from_numpy(np.pad(own, ((0, 0), (self.columns.start, 0))))
 
         def loss(log: float) -> float:
             return log**2 + float(self.losses(scores * np.exp(log), rows).sum())

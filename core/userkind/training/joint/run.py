@@ -14,7 +14,6 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from userkind.errors import UserkindError
 from userkind.plugin import JointHead
 from userkind.progress import progress
 from userkind.training.joint.branches import Batch, Branch
@@ -69,6 +68,12 @@ class Run:
             self.network.load_state_dict(self._kept)
         return self
 
+    def record(self) -> dict[str, Any]:
+        """For the manifest."""
+        sizes = {"training": len(self.course.training), "validation": len(self.course.validation)}
+        chosen = {"learning_rate": self.rate, "decay": self.decay, "best_epoch": self.best}
+        return chosen | sizes | {"epochs": self.epochs}
+
     def _learn(self, epoch: int) -> tuple[torch.Tensor, NDArray[np.intp]]:
         """One epoch, which the seed and its number decide. Gives the rows' scores as they came."""
         course, options = self.course, self._options
@@ -80,7 +85,9 @@ class Run:
             scores, own = self._learner(Batch(part, course.device, random, options.pieces))
             terms = [(scores, 1), *((s, kept * options.auxiliary) for s, kept in own)]
             losses = [
-                g.losses(s, part) * share for g in course.goals.values() for s, share in terms
+                g.losses(s, part, options.smoothing) * share
+                for g in course.goals.values()
+                for s, share in terms
             ]
             self._optimiser.zero_grad()
             torch.stack(losses).mean(dim=1).sum().backward()  # type: ignore[no-untyped-call]
@@ -121,10 +128,6 @@ class Run:
         parts, self._kept, self.epochs, self.best, self.loss = found
         for part, state in zip((self._learner, self.network, self._optimiser), parts, strict=True):
             part.load_state_dict(state)  # type: ignore[attr-defined]
-
-    def check(self) -> None:
-        if not self._kept:
-            raise UserkindError("The network's scores became infinite. Lower head.learning_rate.")
 
 
 def _optimiser(name: str, network: nn.Module, rate: float, decay: float) -> torch.optim.Optimizer:

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 from unicodedata import normalize
 
-_MAX_CHARACTERS = 20_000  # of one text
+_MAX_CHARACTERS = 200_000
 _TOKEN = r"""
     (?: https?://|www\. ) [!-~]*                                    # matched, and not kept
   | ( [\#@]? [\w--\p{Han}]++ (?: ['\-] [\w--\p{Han}]++ )*+
