@@ -52,3 +52,17 @@ def distinct(accounts: pl.DataFrame) -> pl.DataFrame:
 def drawn(accounts: pl.DataFrame, size: int = BATCH) -> pl.DataFrame:
     """The accounts in a fixed random order, which starts again until there are `size`."""
     return accounts[np.resize(np.random.default_rng(0).permutation(len(accounts)), size)]
+
+
+CONGRESS_TARGETS = ["party", "account_type"]
+CONGRESS_START = "2020-10-01"  # a date leaves out the accounts that have only a profile
+
+
+def congress_files(data: Path) -> list[Path]:
+    return [data / "congress" / n for n in ("posts.jsonl.gz", "profiles.json.gz", "labels.csv")]
+
+
+def congress(data: Path) -> "userkind.Dataset":
+    """The accounts that have posts."""
+    *files, labels = congress_files(data)
+    return userkind.read(files, labels=labels, since=CONGRESS_START)

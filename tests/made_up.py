@@ -75,3 +75,41 @@ def only(plugin, **options):
     others = ("metadata", "bio_ngrams", "post_ngrams")
     own = {"extractors.net": {"use": plugin, **options}, "rules.stated": False}
     return QUICK | {f"extractors.{name}": False for name in others} | own
+
+
+# `yun` with networks that train in a moment.
+SMALL_YUN = {
+    "head": {"hidden": [24, 12], "epochs": 8, "learning_rate": 0.02, "averaging": 0.5},
+    **{f"extractors.{n}": {"units": 8, "dimensions": 12} for n in ("location", "network")},
+    **{
+        f"extractors.{name}": {"units": 8, "attention": 6, "dimensions": 12, "piece": 16}
+        for name in ("description", "posts")
+    },
+}
+MOTIVES = {"health": "fitness strength posture", "spirit": "chakra mantra meditation"}
+
+
+def with_timelines(count, seed=0, classes=ROLES):
+    """Accounts whose `role` shows in their bios and in whom they mention, and `motive` in posts."""
+    draw = random.Random(seed)
+
+    def post(role, motive):
+        words = [draw.choice(MOTIVES[motive].split()), *draw.sample(WORDS["female"].split(), 4)]
+        mention = f"@{role}_hub{draw.randrange(5)}"
+        return f"RT {mention}: hello" if draw.random() < 0.2 else f"{' '.join(words)} {mention}"
+
+    return [
+        {key: row[key] for key in ("handle", "description", "role", "fold", "follower_count")}
+        | {"posts": [post(row["role"], motive) for _ in range(draw.randrange(4, 12))]}
+        | {"location": draw.choice(["Paris, France", "New York", "York"]), "motive": motive}
+        for row in accounts(count, classes, seed)
+        for motive in [draw.choice(list(MOTIVES))]
+    ]
+
+
+def yun_with(*kept, **more):
+    """The settings for a small `yun` with these extractors alone."""
+    bags = ("post_terms", "mention_terms", "bio_ngrams", "handle_ngrams")
+    every = ("description", "location", "posts", "network", *bags)
+    left_out = {f"extractors.{name}": False for name in every if name not in kept}
+    return SMALL_YUN | left_out | {key.replace("__", "."): value for key, value in more.items()}

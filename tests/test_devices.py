@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import userkind
-from made_up import accounts, only, with_pictures
+from made_up import SMALL_YUN, accounts, only, with_pictures, with_timelines
 from userkind.devices import resolve
 
 EXAMPLE = Path(__file__).parents[1] / "examples/campaign.csv"
@@ -73,3 +73,15 @@ def test_a_backbone_gives_the_same_on_both_devices(
         monkeypatch.setenv("USERKIND_CACHE", str(tmp_path / device))
         found.append(numbers(userkind.load(tmp_path / "model", device=device), rows))
     assert np.abs(found[0] - found[1]).mean() < 0.01
+
+
+@with_gpu
+def test_yun_learns_on_a_gpu_and_gives_the_same_on_both_devices(tmp_path):
+    known, new = with_timelines(150), with_timelines(45, seed=1)
+    model = userkind.train(known, "role", recipe="yun", settings=SMALL_YUN, device="cuda")
+    assert model.manifest.scores["test"]["role"]["accuracy"] > 0.9
+    model.save(tmp_path / "model")
+    on_cpu, on_gpu = (
+        numbers(userkind.load(tmp_path / "model", device=d), new) for d in ("cpu", "cuda")
+    )
+    assert on_gpu == pytest.approx(on_cpu, abs=1e-3)

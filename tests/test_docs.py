@@ -29,7 +29,7 @@ def test_the_plain_onnx_example_agrees_with_userkind(monkeypatch):
 
 def test_the_example_plugins_learn(cli, tmp_path):
     offers = (
-        "userkind_extractors = hookimpl(lambda: [Shouting, PortableShouting])\n"
+        "userkind_extractors = hookimpl(lambda: [Shouting, PortableShouting, Letters])\n"
         "userkind_heads = hookimpl(lambda: [Centroids])\n"
     )
     (tmp_path / "shouting.py").write_text(f"{examples('docs/plugins.md')}\n{offers}")
@@ -37,10 +37,11 @@ def test_the_example_plugins_learn(cli, tmp_path):
     (record / "METADATA").write_text("Name: shouting\nVersion: 1\n")
     (record / "entry_points.txt").write_text("[userkind]\nshouting = shouting\n")
     (tmp_path / "voices.csv").write_text("bio,voice\n" + "HI,loud\nhi,soft\n" * 20)
-    for name in ("shouting", "portable_shouting"):
-        recipe = f'[recipes.r]\nhead = "centroids"\nextractors.{name} = {{}}'
+    heads = {"shouting": "centroids", "portable_shouting": "centroids", "letters": "neural"}
+    for name, head in heads.items():
+        recipe = f'[recipes.r]\nhead = "{head}"\nextractors.{name} = {{}}'
         (tmp_path / "r.toml").write_text(recipe)
-        options = ["--target", "voice", "--recipe", "r.toml"]
+        options = ["--target", "voice", "--recipe", "r.toml", "--test-fold", "0"]
         done = cli("evaluate", "voices.csv", *options, cwd=tmp_path)
         assert re.search(r"accuracy +100.0%", done.stdout), done.stderr
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import userkind
-from made_up import accounts, only, picture, with_pictures
+from made_up import SMALL_YUN, accounts, only, picture, with_pictures, with_timelines
 
 ROOT = Path(__file__).parents[1]
 NAMES = ("accounts", "posts", "reposts", "reposts_received", "likes_received")
@@ -79,3 +79,13 @@ def test_the_base_install_predicts_with_backbones(installed, nets, tmp_path):
     (tmp_path / "new.csv").write_text("handle,avatar,bio\na,face.png,\nb,,sale discount shop\n")
     done = installed("predict", tmp_path / "new.csv", "--model", tmp_path / "model")
     assert [line.split(",")[2] for line in done.stdout.split()] == ["role", "other", "promotional"]
+
+
+def test_the_base_install_predicts_and_explains_with_yun(installed, tmp_path):
+    model = userkind.train(with_timelines(120), "role", recipe="yun", settings=SMALL_YUN)
+    model.save(tmp_path / "model")
+    (tmp_path / "new.csv").write_text("handle,bio,text\na,sale shop,hi @promotional_hub1\n")
+    done = installed("predict", tmp_path / "new.csv", "--model", tmp_path / "model", "--explain")
+    row = dict(zip(*(line.split(",") for line in done.stdout.splitlines()), strict=True))
+    assert row["role"] == "promotional"
+    assert {*row["role_words_description"].split()} == {"sale", "shop"}

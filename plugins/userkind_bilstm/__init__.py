@@ -57,7 +57,7 @@ class Bilstm(Trainable):
     fit_on = "corpus"
     training_assets = ("vectors", "emoji")
     training_state = ("vectors",)
-    holds = "hashes of the words and mentions that it knows"
+    holds = "Hashes of the words and mentions that it knows"
 
     class Options(_Words):
         field: str = "description"

@@ -33,7 +33,7 @@ class Node2Vec(Trainable):
     name = "node2vec"
     fit_on = "corpus"
     training_assets = ("edges",)
-    holds = "a vector for each account in the graph, under a hash of its handle and id"
+    holds = "A vector for each account in the graph, under a hash of its handle and id"
     Input = Member
 
     class Options(Settings):

@@ -70,7 +70,7 @@ def _factorised(graph: sparse.csr_array, options: Any, seed: int) -> Array:
         own = landmarks[start : start + _AT_ONCE]
         reached = np.zeros((len(degree), len(own)), np.float32)
         reached[own, np.arange(len(own))] = 1 / (share[own] * options.window)
-        met = np.zeros_like(reached)
+        met = reached.copy()
         for _ in range(options.window):
             met += (reached := step @ reached)
         matrix[:, start : start + _AT_ONCE] = np.log(np.maximum(met, 1))

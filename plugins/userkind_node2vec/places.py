@@ -97,4 +97,4 @@ class Places:
 def unit(vectors: Array) -> Array:
     """At a length of 1, unless it is 0."""
     lengths: Array = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / lengths.clip(1e-9)
+    return np.asarray(vectors / lengths.clip(1e-9))

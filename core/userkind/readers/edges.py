@@ -42,7 +42,8 @@ def read_edges(path: PathLike) -> list[tuple[str, str]]:
     ends = pl.DataFrame(
         [[row[place] if place < len(row) else "" for _, row in body] for place in places]
     ).select(tidy.trimmed(pl.all()))
-    ends = ends.select(tidy.handle(pl.coalesce(tidy.identifier(pl.all()), pl.all())))
+    names = {end: pl.coalesce(tidy.identifier(pl.col(end)), end) for end in ends.columns}
+    ends = ends.select(tidy.handle(name).alias(end) for end, name in names.items())
     for faulty, fault in (
         (pl.all().is_null(), f"the edge lacks an end. {_FIX}"),
         (pl.all().str.contains(r"\s"), f"a handle or id has a space in it. {_FIX}"),

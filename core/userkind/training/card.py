@@ -1,7 +1,6 @@
 """The CARD.md of a newly trained model."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import PurePosixPath
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from userkind import discovery
@@ -11,7 +10,7 @@ from userkind.inference.manifest import Manifest, SavedBackbone
 CURVES = "curves.png"
 
 
-def card(manifest: Manifest, files: Iterable[str]) -> str:
+def card(manifest: Manifest, files: Collection[str]) -> str:
     recipe, extractors = manifest.recipe, manifest.extractors
     targets = "\n".join(
         f"- {_code(name)}: " + ", ".join(f"{n:,} {_code(label)}" for label, n in counts.items())
@@ -25,10 +24,10 @@ def card(manifest: Manifest, files: Iterable[str]) -> str:
     held = ["Weights learned from the training accounts, some for hashes of words and handles."]
     if kept := discovery.head(recipe["head"]["use"]).holds:
         held.append(kept)
-    stateful = {PurePosixPath(name).parent.name for name in files if name.startswith("extractors/")}
-    for name in sorted(stateful):
-        kept = discovery.extractor(extractors[name].use).holds
-        held.append(f"In extractors/{name}: {kept or 'what it learned, which may be readable'}.")
+    for name, saved in extractors.items():
+        if state := [file for file in files if file.startswith(f"extractors/{name}/")]:
+            kept = discovery.extractor(saved.use).holds or "What it learned, which may be readable"
+            held.append(f"{kept}: {listing(state)}.")
     if any(saved.backbone and saved.backbone.tuned for saved in extractors.values()):
         held.append("A network that was fine-tuned on them.")
     backbones = "".join(

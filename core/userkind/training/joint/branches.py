@@ -5,10 +5,11 @@ A branch holds the training rows' inputs. It does its work on them in torch, and
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
@@ -52,23 +53,26 @@ class Written:
     attention: Sequence[Tensor] = ()
 
 
-class Branch(Protocol):
+class Branch(ABC):
     inputs: Any
     present: Rows
-    longest: int
+    network: Callable[[], nn.Module] = nn.Identity
 
-    def network(self) -> nn.Module: ...
+    def longest(self, pieces: int) -> int:
+        """The most indices that a row may have, if that many `pieces` are drawn."""
+        return 1
 
+    @abstractmethod
     def vectors(self, network: nn.Module, batch: Batch, kept: Rows) -> torch.Tensor:
         """The rows that are not `kept` are treated as missing."""
 
-    def graph(self, network: nn.Module, precision: str) -> Written: ...
+    @abstractmethod
+    def graph(self, network: nn.Module, precision: str) -> Written:
+        """The trained `network`'s work in the model's graph."""
 
 
-class Fixed:
+class Fixed(Branch):
     """The vectors that have no network of their own, or their experts' scores, standardised."""
-
-    longest = 1
 
     def __init__(self, own: Modalities, lesson: Lesson) -> None:
         self.modalities, self._filling = own, Filling(own.values, own.with_zeros, lesson.whole)
@@ -78,9 +82,6 @@ class Fixed:
         self._standardising = Standardising(filled[:-1])
         self.inputs = computed(self._prepared, values)
         self.present = np.asarray(~np.isnan(own.values).all(axis=1))
-
-    def network(self) -> nn.Module:
-        return nn.Identity()
 
     def vectors(self, network: nn.Module, batch: Batch, kept: Rows) -> torch.Tensor:
         return batch.tensor(self.inputs[np.where(kept, batch.rows, -1)])
@@ -94,10 +95,8 @@ class Fixed:
         return raw.graph.concat([standard, self._filling.flags(raw)], axis=1)
 
 
-class Layered:
+class Layered(Branch):
     """A vector that passes through its extractor's network."""
-
-    longest = 1
 
     def __init__(self, extractor: Trainable, raw: Tensor, values: Array) -> None:
         self._extractor, self._raw, self.network = extractor, raw, _blamed(extractor)
@@ -117,13 +116,13 @@ class Layered:
         return Written(found.where(present, 0), present)
 
 
-class Pooled:
+class Pooled(Branch):
     """Sequences, cut into pieces for their extractor's network, and averaged for each account."""
 
     def __init__(self, name: str, extractor: Trainable, g: Graph, lesson: Lesson) -> None:
         assert isinstance(extractor.output, Sequences)
         self._name, self._extractor, self._g, self.network = name, extractor, g, _blamed(extractor)
-        self._piece, self.longest = extractor.output.piece, extractor.output.longest
+        self._piece, self._longest = extractor.output.piece, extractor.output.longest
         self.inputs = sequences(extractor, lesson.accounts)
         self.present = np.array([len(own) > 0 for own in self.inputs])
 
@@ -163,6 +162,9 @@ class Pooled:
 
         pooled = summed(vectors * totals) / summed(totals)
         return Written(pooled.where(present, 0), present, attention)
+
+    def longest(self, pieces: int) -> int:
+        return min(self._longest, pieces * self._piece or self._longest)
 
     def _drawn(self, own: np.ndarray, batch: Batch) -> np.ndarray:
         if not batch.random or not 0 < batch.pieces * self._piece < len(own):

@@ -74,7 +74,7 @@ def _courses(
     held = set_aside(examples.strata, examples.groups, share, head.context.seed)
     apart = [{name: target} for name, target in lesson.targets.items()]
     for targets in apart if options.targets == "apart" else [lesson.targets]:
-        goals = goals_of(targets, examples.labels, lesson.weights, options.balance)
+        goals = goals_of(targets, examples.labels, lesson.weights, options)
         labelled = usable & np.any([goal.known for goal in goals.values()], axis=0)
         training, validation = (np.flatnonzero(labelled & side) for side in (~held, held))
         if not (len(training) and len(validation)):

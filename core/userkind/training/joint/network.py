@@ -48,9 +48,12 @@ class JointNetwork(nn.Module):
     def scores(self, rows: NDArray[np.intp], device: str = "cpu") -> torch.Tensor:
         """As at prediction, from the whole of each sequence."""
         self.eval()
-        longest = max(branch.longest for branch in self.branches.values())
-        parts = np.array_split(rows, min(len(rows), 1 + len(rows) * longest // _TOKENS_AT_ONCE))
-        return torch.cat([self(Batch(part, device))[0] for part in parts]).cpu()
+        return torch.cat([self(Batch(part, device))[0] for part in self.parts(rows)]).cpu()
+
+    def parts(self, rows: NDArray[np.intp], pieces: int = 0) -> list[NDArray[np.intp]]:
+        """The rows, a few at a time, so that memory does not grow with the sequences' length."""
+        longest = max(branch.longest(pieces) for branch in self.branches.values())
+        return np.array_split(rows, min(len(rows), -(-len(rows) * longest // _TOKENS_AT_ONCE)))
 
     def graph(self) -> tuple[Tensor, dict[str, Written]]:
         """The scores, and each branch's part."""

@@ -11,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from sklearn.metrics import f1_score
 
 from userkind.inference import Target
-from userkind.plugin import Array
+from userkind.plugin import Array, JointOptions
 from userkind.training.labels import Labels, class_shares
 
 
@@ -21,8 +21,9 @@ class Goal:
     """
 
     def __init__(
-        self, target: Target, labels: Labels, weights: Array, balance: float, start: int
+        self, target: Target, labels: Labels, weights: Array, options: JointOptions, start: int
     ) -> None:
+        self.smoothing = options.smoothing
         self.columns = slice(start, start + len(target.classes))
         answers = [target.answers.index(label) if label else -1 for label in labels]
         members = np.array(target.membership()).T
@@ -30,13 +31,13 @@ class Goal:
         self.allowed = members[answers]
         self.known = np.array([label is not None for label in labels])
         shares = class_shares(target, labels)
-        self.class_weights = shares**-balance
+        self.class_weights = shares**-options.balance
         rarity = (self.allowed @ (shares * self.class_weights)) / (self.allowed @ shares)
         weights = weights * rarity * self.known
         self.weights = (weights / weights[self.known].mean()).astype(np.float32)
 
     def losses(
-        self, scores: torch.Tensor, rows: NDArray[np.intp], smoothing: float = 0
+        self, scores: torch.Tensor, rows: NDArray[np.intp], smoothed: bool = True
     ) -> torch.Tensor:
         """Each row's weighted cross-entropy, with a share of its label spread over all classes."""
         logs = scores[:, self.columns].log_softmax(dim=1)
@@ -44,7 +45,7 @@ class Goal:
             torch.from_numpy(v[rows]).to(logs.device) for v in (self.allowed, self.weights)
         )
         right = logs.masked_fill(~allowed, -torch.inf).logsumexp(dim=1)
-        return -right.lerp(logs.mean(dim=1), smoothing) * weights
+        return -right.lerp(logs.mean(dim=1), self.smoothing * smoothed) * weights
 
     def measured(self, scores: torch.Tensor, rows: NDArray[np.intp]) -> dict[str, float | None]:
         """The mean loss and the macro-F1, if any of the rows has a label."""
@@ -62,17 +63,20 @@ class Goal:
         scores = torch.from_numpy(np.pad(own, ((0, 0), (self.columns.start, 0))))
 
         def loss(log: float) -> float:
-            return log**2 + float(self.losses(scores * np.exp(log), rows).sum())
+            return log**2 + float(self.losses(scores * np.exp(log), rows, smoothed=False).sum())
 
         return float(np.exp(minimize_scalar(loss, bounds=(-3, 3)).x))
 
 
 def goals_of(
-    targets: Mapping[str, Target], labels: Mapping[str, Labels], weights: Array, balance: float
+    targets: Mapping[str, Target],
+    labels: Mapping[str, Labels],
+    weights: Array,
+    options: JointOptions,
 ) -> dict[str, Goal]:
     goals: dict[str, Goal] = {}
     start = 0
     for name, target in targets.items():
-        goals[name] = Goal(target, labels[name], weights, balance, start)
+        goals[name] = Goal(target, labels[name], weights, options, start)
         start += len(target.classes)
     return goals

@@ -81,20 +81,17 @@ class Run:
         torch.manual_seed(random.integers(2**62))
         rows, found = random.permutation(course.training), []
         self._learner.train()
-        for part in np.array_split(rows, -(-len(rows) // options.batch)):
-            scores, own = self._learner(Batch(part, course.device, random, options.pieces))
-            terms = [(scores, 1), *((s, kept * options.auxiliary) for s, kept in own)]
-            losses = [
-                g.losses(s, part, options.smoothing) * share
-                for g in course.goals.values()
-                for s, share in terms
-            ]
+        for batch in np.array_split(rows, -(-len(rows) // options.batch)):
             self._optimiser.zero_grad()
-            torch.stack(losses).mean(dim=1).sum().backward()  # type: ignore[no-untyped-call]
+            for part in self._learner.parts(batch, options.pieces):
+                scores, own = self._learner(Batch(part, course.device, random, options.pieces))
+                terms = [(scores, 1), *((s, kept * options.auxiliary) for s, kept in own)]
+                losses = [g.losses(s, part) * w for g in course.goals.values() for s, w in terms]
+                (torch.stack(losses).sum() / len(batch)).backward()  # type: ignore[no-untyped-call]
+                found.append(scores.detach().cpu())
             nn.utils.clip_grad_norm_(self._learner.parameters(), _MAX_GRADIENT)
             self._optimiser.step()
             self._follow()
-            found.append(scores.detach().cpu())
         return torch.cat(found), rows
 
     def _follow(self) -> None:
