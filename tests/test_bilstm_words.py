@@ -70,11 +70,29 @@ def test_each_format_gives_the_same_vectors(tmp_path, name, form):
     assert found == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize(("old", "new"), [(" ", "  "), (" ", "\t"), ("\n", " \r\n\r\n")])
+def test_text_files_as_people_save_them(tmp_path, header, old, new):
+    clean = written(tmp_path / "clean.txt", write_header=header)
+    (untidy := tmp_path / "untidy.txt").write_bytes(
+        clean.read_text("utf-8").replace(old, new).encode("utf-8-sig")
+    )
+    first, second = (fitted({"vectors": path}).state["vectors"] for path in (clean, untidy))
+    assert (first == second).all()
+
+
+def test_a_file_in_another_language_is_refused(tmp_path):
+    with pytest.raises(userkind.UserkindError, match="has none of the accounts' words"):
+        fitted({"vectors": written(tmp_path / "v")}, ["Kinder"])
+
+
 def test_fasttexts_own_binary(tmp_path):
     model = FastText([["pose", "studio"]] * 5, vector_size=8, bucket=50, workers=1)
     save_facebook_model(model, str(path := tmp_path / "cc.bin"))
     expected = model.wv.get_vector("pose", norm=True)
-    assert vectors(fitted({"vectors": path}), "pose")[0] == pytest.approx(expected, abs=1e-3)
+    assert vectors(fitted({"vectors": path}, ["pose"]), "pose")[0] == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
 def test_emoji_vectors_stand_beside_learned_ones(tmp_path):
@@ -92,7 +110,9 @@ def test_the_real_emoji2vec(data):
 
 
 def test_stop_words_and_lemmas_can_stay(tmp_path):
-    extractor = fitted({"vectors": written(tmp_path / "v")}, stop_words=False, lemmas=False)
+    extractor = fitted(
+        {"vectors": written(tmp_path / "v")}, ["child"], stop_words=False, lemmas=False
+    )
     assert extractor.words(extractor.Input(description="the child, the children")) == [
         "the",
         "child",

@@ -134,6 +134,15 @@ def test_every_account_with_an_edge_gets_a_vector(method, edges):
     assert {n for n in range(6) if vector(extractor, handle=n) is not None} == {*sum(edges, ())}
 
 
+def test_a_gap_in_a_column_of_ids_loses_no_account():
+    model = userkind.train(CLUBS, "club", settings=only("node2vec", method="fast", dimensions=4))
+    assert model.predict(pl.DataFrame({"id": [13, None, 23]}).to_pandas())["club"] == [
+        "ann",
+        "unknown",
+        "bob",
+    ]
+
+
 def test_an_id_outlasts_a_handle_and_different_ids_never_merge():
     extractor = fitted(method="fast")
     ann = vector(extractor, handle="@ANN3")
@@ -154,6 +163,8 @@ PAIRS = [("ann", "1234567890123456789"), ("bob", "cy")]
         "source,target\nann,1234567890123456789\nbob,cy\n",
         "ann 1234567890123456789\n\nbob   cy",
         "# Nodes: 4, Edges: 2\nann\t1234567890123456789\t0.5\nbob\tcy\t2\n",
+        '"from" "to"\n"1" "ann" "1234567890123456789"\n"2" "bob" "cy"',
+        "user,mentioned\nann,1234567890123456789\ndi,NA\nbob,\"['cy']\"\ned,[]\nflo,",
         "ann 1234567890123456789 {}\nbob cy {'weight': 1}",
         "Our graph, 2024\r\n\r\nType;Target;Source\r\nx;'1234567890123456789;@Ann\r\n;;\r\nx; cy ;https://x.com/Bob",
     ],
@@ -174,7 +185,8 @@ def test_edge_lists_in_typed_tables(tmp_path, suffix):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("source,target\nann,bob\ncy,", "line 3: the edge lacks an end"),
+        ("111 222 333 444\n222 333", "which two of 111, 222"),
+        ("target,weight\nann,3", "which two of target, weight"),
         ("source,target\nann,6.5873E+17", "line 2: a spreadsheet has dropped digits"),
         ("kind,a,b\nreply,ann,bob", "which two of kind, a, b"),
         ("source,target\n", "holds no edge"),

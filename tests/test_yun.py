@@ -94,6 +94,25 @@ def test_neither_padding_nor_company_changes_a_result(model, picked, length):
     assert probabilities(model, [long, {}, *rows])[2:] == pytest.approx(alone, abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    "account",
+    [
+        {"posts": '["chakra", "it\'s mantra"]'},
+        {"posts": str(["chakra", "it's mantra"])},
+        {"posts": "chakra it's mantra"},
+        {"posts": [{"full_text": "chakra"}, None, {"text": "it's mantra"}]},
+        {"tweets": ["chakra", "it's mantra"]},
+    ],
+)
+def test_a_timeline_may_be_written_in_many_ways(model, account):
+    assert model.predict([account])[0] == model.predict([{"posts": ["chakra", "it's mantra"]}])[0]
+
+
+def test_a_network_that_learned_nothing_is_warned_of(caplog):
+    train(KNOWN + KNOWN[::3], **yun_with("posts", head__learning_rate=1e-9, head__epochs=1))
+    assert "no better than giving the commonest label" in caplog.text
+
+
 def test_nothing_to_go_on_is_unknown(model):
     rows = [{"id": "7"}, {"location": "the Qwxz"}, {"location": "Paris"}]
     assert [a == "unknown" for a in model.predict(rows)["role"]] == [True, True, False]

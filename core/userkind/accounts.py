@@ -10,10 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import OTHERS_WORDS, POST_OR_ACCOUNT, field_name, field_of, parse_count, plain
+from userkind.fields import (
+    NO_VALUE,
+    OTHERS_WORDS,
+    POST_OR_ACCOUNT,
+    field_name,
+    field_of,
+    parse_count,
+    plain,
+    posts_in,
+)
 from userkind.mentions import MENTIONED, mentions_of, names_in
 
 if TYPE_CHECKING:
@@ -28,7 +37,7 @@ class Post(BaseModel):
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, defer_build=True)
 
     id: str | None = None
-    text: str = ""
+    text: str = Field(default="", validation_alias=AliasChoices("text", "full_text", "content"))
     time: datetime | None = None
     lang: str | None = None
 
@@ -101,7 +110,8 @@ class Accounts:
 
     def mentioning(self, found: Iterable[list[str]]) -> Accounts:
         """With these names as `mentioned`, beside any that the user listed there."""
-        pairs = zip(found, self.values(MENTIONED), strict=True)
+        header = next((name for name in self.columns if plain(name) == MENTIONED), MENTIONED)
+        pairs = zip(found, self.values(header), strict=True)
         mentioned = [sorted({*own, *names_in(listed)}) for own, listed in pairs]
         return Accounts(self.columns | {MENTIONED: mentioned}, self._size)
 
@@ -175,6 +185,8 @@ def _columns(data: Any) -> tuple[dict[str, Column], int]:
 
 def _named(columns: dict[str, Column], size: int) -> Accounts:
     """Add each account field under its plain name, from whichever columns hold it."""
+    if "posts" not in columns and any(type(cell) is list for cell in columns.get("tweets", ())):
+        columns["posts"] = columns.pop("tweets")  # which is otherwise a count
     given = Accounts(columns, size)
     for field, headers, of_post in _aliases(tuple(columns)):
         candidates = [given.columns[header] for header in headers]
@@ -221,12 +233,20 @@ def _take_posts(given: Accounts) -> None:
 
 
 def _as_posts(value: Any) -> list[Post] | None:
-    if isinstance(value, str) or not isinstance(value, Iterable):
+    if isinstance(value, str):  # a number is a count of posts
+        value = None if _COUNT.fullmatch(value) or value.lower() in NO_VALUE else posts_in(value)
+    if not isinstance(value, Iterable):
         return None
+    items = (
+        [value] if isinstance(value, Mapping | Post) else (p for p in value if not is_missing(p))
+    )
     try:
-        return [Post(text=p) if isinstance(p, str) else Post.model_validate(p) for p in value]
-    except ValueError as error:
-        raise UserkindError(f"posts must be a list of texts or of posts: {error}") from None
+        return [Post(text=p) if isinstance(p, str) else Post.model_validate(p) for p in items]
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"]
+        raise UserkindError(
+            f"posts must be a list of texts, or of posts with a text and a time. {reason}."
+        ) from None
 
 
 def _newest_first(posts: list[Post]) -> list[Post]:
@@ -281,6 +301,7 @@ def _as_text(value: Any) -> str:
 
 
 _OTHERS_WORDS = re.compile(OTHERS_WORDS)
+_COUNT = re.compile(r"[\d.,]+[kKmM]?")
 _NUMERIC = frozenset({int, float, bool, type(None)})
 
 

@@ -20,7 +20,10 @@ def read_assets(
     contents = {}
     for name, path in paths.items():
         if name not in (used := sorted({*wanted, *unread})):
-            raise UserkindError(f'Nothing uses an asset "{name}". Those in use: {listing(used)}.')
+            raise UserkindError(
+                f'Nothing uses an asset "{name}". Those in use: {listing(used)}.'
+                " One that only training reads is not given again to predict."
+            )
         try:
             with Path(path).open("rb") as file:
                 if name in wanted and Path(path).stat().st_size > MAX_BYTES:

@@ -1,8 +1,11 @@
 """The account fields, the names that they go by in users' data, and how counts are spelled."""
 
+import ast
+import json
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Any
 
 TEXT_FIELDS = (
     *("id", "platform", "handle", "name", "description"),
@@ -108,3 +111,14 @@ def parse_count(text: str) -> float | None:
     if number := _PLAIN.fullmatch(text):
         return float(number[1].replace(",", ".")) * _SUFFIXES[number[2]]
     raise ValueError(text)
+
+
+def posts_in(cell: str) -> list[Any]:
+    """The posts in a cell: a list as JSON or as Python prints it, or else one text."""
+    for parse in (json.loads, ast.literal_eval) if cell.startswith("[") else ():
+        try:
+            if isinstance(items := parse(cell), list):
+                return items
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    return [cell]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -16,6 +17,8 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
 from userkind.plugin import Array, Digests, State, UserkindError, tokens
+
+log = logging.getLogger("userkind")
 
 _CORPUS_TOKENS = 20_000_000  # shared out among the accounts
 
@@ -46,7 +49,16 @@ def vocabulary(
             spellings = (base, form, base.removeprefix("#"))
             if known := next((word for word in spellings if word in vectors), None):
                 words[form] = rows.setdefault(known, len(rows) + 1)
+    if "vectors" in paths:
+        _report(paths["vectors"], {form: n for form, n in counts.items() if lemma(form)}, words)
     return {"words": Digests.table(words), "vectors": _table(vectors[word] for word in rows)}
+
+
+def _report(path: Path, counts: Mapping[str, int], known: Container[str]) -> None:
+    covered, total = sum(n for form, n in counts.items() if form in known), sum(counts.values())
+    if total and not covered:
+        raise UserkindError(f"{path} has none of the accounts' words. Is it of another language?")
+    log.info("%s: vectors for %.0f%% of the accounts' words", path, 100 * covered / (total or 1))
 
 
 def _from_file(path: Path) -> dict[str, Array]:

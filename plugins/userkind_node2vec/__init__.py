@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -25,6 +26,8 @@ from userkind_node2vec.places import Member, Nodes, Places, saved, unit
 
 if TYPE_CHECKING:
     from torch import nn
+
+log = logging.getLogger("userkind")
 
 
 class Node2Vec(Trainable):
@@ -87,6 +90,11 @@ class Node2Vec(Trainable):
                 f"No edge of {path} names an account of the input. "
                 "Check that both have the same ids or handles."
             )
+        ends = {name for pair in pairs for name in pair}
+        named = sum(row.id in ends or row.handle in ends for row in rows)
+        log.info(
+            "%s: %s edges, which reach %s of the accounts", path, f"{len(pairs):,}", f"{named:,}"
+        )
         return [(nodes.named(first), nodes.named(second)) for first, second in pairs]
 
     def knows(self, row: Member) -> bool:

@@ -12,6 +12,7 @@ from userkind.accounts import Accounts
 from userkind.inference.feeds import MAX_CHARACTERS, Feed, known_rows
 from userkind.inference.manifest import UNKNOWN, Target
 from userkind.inference.runner import ATTENTION, Runner, joined
+from userkind.mentions import MENTIONED
 from userkind.plugin import Trainable
 from userkind.progress import progress
 from userkind.threads import cores, on_threads
@@ -83,6 +84,8 @@ class _Chunk:
 
     def _of_extractor(self, instance: str) -> str:
         fields = self._runner.extractors[instance].fields
+        if MENTIONED in fields:
+            return "network"
         return _modality(fields[0]) if len(fields) == 1 else instance
 
     def _effects(self) -> dict[str, dict[str, np.ndarray]]:

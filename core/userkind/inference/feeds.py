@@ -70,6 +70,8 @@ def known_rows(extractor: Extractor, accounts: Accounts) -> tuple[list[int], lis
 
 
 def _column(accounts: Accounts, name: str, max_posts: int) -> list[Any]:
+    if name in ("id", "handle"):  # pandas makes 7.0 of 7 in a column that has a gap
+        return accounts.texts(name)
     if name != "posts":
         return accounts.values(name)
     return [own[:max_posts] for own in accounts.timelines()]

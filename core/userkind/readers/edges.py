@@ -12,46 +12,65 @@ from userkind.files import PathLike
 from userkind.readers import cells as tidy
 from userkind.readers.grid import HEADER_WITHIN
 from userkind.readers.source import Source, opened
+from userkind.readers.summary import counted
 from userkind.readers.typed_tables import read_parquet, sheets_of
 
-_ENDS = "source target, from to, src dst, node1 node2, vertex1 vertex2, follower followed"
-_HEADERS = [
-    (first + suffix, second + suffix)
-    for first, second in map(str.split, _ENDS.split(","))
-    for suffix in ("", "id", "handle", "user", "userid")
-]
+_ENDS = (
+    *(("source", "target"), ("from", "to"), ("src", "dst"), ("node1", "node2")),
+    *(("vertex1", "vertex2"), ("follower", "followed"), ("user", "mentioned"), ("user1", "user2")),
+)
+_SUFFIXES = ("", "id", "handle", "user", "userid", "username", "screenname")
+_HEADERS = [(first + end, second + end) for first, second in _ENDS for end in _SUFFIXES]
 _COMMENT = re.compile(r"[#%]|sep=")
-_NUMBER = r"^[-+]?[\d.,]+(?:[eE][-+]?\d+)?$|^\{.*"  # a weight, or networkx's attributes
+_NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
 _FIX = "Give each edge a row, under the headers source and target."
 
 Rows = list[Sequence[str]]
 
 
 def read_edges(path: PathLike) -> list[tuple[str, str]]:
-    """The two ends of each edge, as lower-case handles or ids."""
-    with opened(path, strict=True) as source:
-        rows = _rows(source)
+    """The two ends of each edge, as lower-case handles or ids. A cell may list several."""
+    with opened(path, strict=False) as source:
+        rows, summary = _rows(source), source.summary
+    lines, cells = _ends(rows, summary.path)
+    ends = pl.DataFrame(cells, ["first", "second"], orient="row").select(tidy.trimmed(pl.all()))
+    ends = ends.with_columns(line=pl.Series(lines))
+    for end in "first", "second":
+        listed = pl.col(end).str.extract_all(r"""[^\s,;|\[\]'"][^,;|\[\]'"]*""")
+        ends = ends.with_columns(listed).explode(end, empty_as_null=True)
+        name = tidy.value(pl.col(end).str.strip_chars())
+        ends = ends.with_columns(tidy.handle(pl.coalesce(tidy.identifier(name), name)).alias(end))
+    both = pl.col("first", "second")
+    for pattern, fault in (
+        (r"\s", f"a handle or id has a space in it. {_FIX}"),
+        (tidy.RUINED_ID, "a spreadsheet has dropped digits of the id. Import ids as text."),
+    ):
+        if len(found := ends.filter(pl.any_horizontal(both.str.contains(pattern)))):
+            raise UserkindError(f"{summary.at(found['line'][0])}: {fault}")
+    if gaps := ends.filter(pl.any_horizontal(both.is_null()))["line"].to_list():
+        where = f"{summary.unit} {listing(gaps, 5)}"
+        summary.warn(f"left out {counted(len(gaps), 'row')} with one end only ({where}).")
+    return ends.drop_nulls().select(both.str.to_lowercase()).rows()
+
+
+def _ends(rows: Rows, path: str) -> tuple[list[int], list[list[str]]]:
+    """Each edge's line, and its two cells."""
     start, places = _header(rows[:HEADER_WITHIN])
-    body = [(line, row) for line, row in enumerate(rows, 1) if line > start and any(row)]
-    if start:
-        body = [(line, row) for line, row in body if row != rows[start - 1]]
-    elif odd := [row for _, row in body if row[2:] and row[2] and not re.match(_NUMBER, row[2])]:
-        raise UserkindError(f"{path}: which two of {listing(odd[0], 5)} are an edge? {_FIX}")
+    header = rows[start - 1] if start else None
+    body = {n: row for n, row in enumerate(rows, 1) if n > start and any(row) and row != header}
     if not body:
         raise UserkindError(f"{path} holds no edge. {_FIX}")
-    ends = pl.DataFrame(
-        [[row[place] if place < len(row) else "" for _, row in body] for place in places]
-    ).select(tidy.trimmed(pl.all()))
-    names = {end: pl.coalesce(tidy.identifier(pl.col(end)), end) for end in ends.columns}
-    ends = ends.select(tidy.handle(name).alias(end) for end, name in names.items())
-    for faulty, fault in (
-        (pl.all().is_null(), f"the edge lacks an end. {_FIX}"),
-        (pl.all().str.contains(r"\s"), f"a handle or id has a space in it. {_FIX}"),
-        (pl.all().str.contains(tidy.RUINED_ID), "a spreadsheet has dropped digits of the id."),
-    ):
-        if len(found := ends.select(pl.any_horizontal(faulty)).to_series().arg_true()):
-            raise UserkindError(f"{source.summary.at(body[found[0]][0])}: {fault}")
-    return ends.select(pl.all().str.to_lowercase()).rows()
+    widths = {max(n for n, cell in enumerate(row, 1) if cell) for row in body.values()}
+    if header and widths == {len(header) + 1}:  # R names each row, and gives that no header
+        places = places[0] + 1, places[1] + 1
+    elif not header:
+        top = next(iter(body.values()))
+        thirds = [row[2] for row in body.values() if row[2:] and row[2]]
+        attributes = all(cell.startswith("{") for cell in thirds)  # as networkx writes them
+        weights = widths == {3} and all(re.fullmatch(_NUMBER, cell) for cell in thirds)
+        if not (attributes or weights) or {*map(plain, top)} & {"source", "target", "weight"}:
+            raise UserkindError(f"{path}: which two of {listing(top, 5)} are an edge? {_FIX}")
+    return list(body), [[row[n] if n < len(row) else "" for n in places] for row in body.values()]
 
 
 def _rows(source: Source) -> Rows:

@@ -1,12 +1,11 @@
 """A table's rows as records."""
 
-import json
 from collections.abc import Mapping
 
 import polars as pl
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import COUNT_FIELDS, FIELDS, plain
+from userkind.fields import COUNT_FIELDS, FIELDS, plain, posts_in
 from userkind.readers import cells as tidy
 from userkind.readers.grid import Grid
 from userkind.readers.layout import TELLING, Layout, Rows, layout_of
@@ -141,11 +140,7 @@ def _accounts(frame: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def _listed(cell: str | None) -> list[list[str | None]]:
-    """The posts in a cell: a JSON list of texts or of objects, or else one text."""
-    try:
-        items = json.loads(cell) if cell and cell.startswith("[") else [cell]
-    except (ValueError, RecursionError):
-        items = [cell]
+    items = posts_in(cell or "")
     posts = [item if isinstance(item, dict) else {"text": item} for item in items if item]
     keys = ("id", "text", "time", "lang")
     return [[None if post.get(k) is None else str(post[k]) for k in keys] for post in posts]

@@ -71,7 +71,10 @@ def evaluate(
     without the tested accounts. The rest is as for `train`.
     """
     if model is not None and (recipe is not None or settings or ablate or unseen):
-        raise UserkindError("Give a trained model or a recipe to set or ablate, not both.")
+        raise UserkindError(
+            "Give a trained model or a recipe, not both. "
+            "--set, --ablate and --unseen need a recipe."
+        )
     chosen = load_recipe(recipe, settings, assets)
     trained = model if model is None or isinstance(model, Model) else load(model, assets, device)
     recipes = [chosen, *(trained_baselines(chosen, device).values() if ablate else ())]

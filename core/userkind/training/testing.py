@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -16,6 +17,8 @@ from userkind.training.outcomes import outcomes
 from userkind.training.scores import Scores
 from userkind.training.splits import set_aside
 
+log = logging.getLogger("userkind")
+
 
 def tested(examples: Examples, head: JointHead, fit: Callable[[Examples], Model]) -> Model:
     with needing("neural", f"The head {head.name}"):
@@ -27,6 +30,12 @@ def tested(examples: Examples, head: JointHead, fit: Callable[[Examples], Model]
         if found := list(outcomes(model, examples.where(aside), name)):
             scores = Scores.of(found)
             test[name] = {key: getattr(scores, key) for key in ("n", "accuracy", "macro_f1", "f1")}
+            if scores.accuracy <= scores.majority:
+                log.warning(
+                    "For %s, the model is no better than giving the commonest label. If its curves "
+                    "are flat, raise head.learning_rate, or set head.search=true.",
+                    name,
+                )
     scored = model.manifest.scores | {"test": test}
     model.manifest = replace(model.manifest, trained_on=examples.counts, scores=scored)
     model.files[CURVES] = drawn(model.manifest.scores["runs"])
