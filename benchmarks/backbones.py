@@ -27,6 +27,7 @@ from tables import table
 from timing import empty_cache, single_seconds
 
 import userkind
+from userkind.in_memory import as_accounts
 from userkind.inference.encoding import encode
 from userkind.inference.feeds import input_rows
 from userkind.inference.restoring import restore
@@ -62,7 +63,7 @@ def rates(model: Any, rows: pl.DataFrame, device: str) -> tuple[np.ndarray, list
             passes.append([timed(model.predict, rows)[1] for _ in range(2)])
     saved = model.manifest.extractors["net"]
     backbone: Any = restore("net", saved, model.files, Context(device=device))
-    inputs = input_rows(backbone, userkind.accounts.as_accounts(rows))[1]
+    inputs = input_rows(backbone, as_accounts(rows))[1]
     return np.array(encode(backbone, inputs)), [*np.median(passes, axis=0), one]
 
 

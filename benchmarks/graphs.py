@@ -19,7 +19,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from tables import table
 
-from userkind.accounts import as_accounts
+from userkind.in_memory import as_accounts
 from userkind.threads import cores
 from userkind_node2vec import Node2Vec
 from userkind_node2vec.embedding import embed

@@ -18,12 +18,12 @@ import userkind
 from userkind import heads
 from userkind.devices import open_session
 from userkind.inference.runner import CHUNK
+from userkind.onnx_file import serialise
 from userkind.plugin import Context, Graph, Head
 from userkind.registry import load_recipe
 from userkind.threads import cores, on_threads
 from userkind.training.features import Features
 from userkind.training.kit import extractors_of
-from userkind.training.onnx_file import serialise
 
 TRAINING = 5000
 Labeller = Callable[[np.ndarray], np.ndarray]

@@ -17,8 +17,8 @@ from timing import batch_seconds, single_seconds, singles
 from workload import BATCH, CLIMATE, CONGRESS, CROWDFLOWER, CROWDFLOWER_FIELDS, drawn
 
 import userkind
-from userkind.accounts import as_accounts
 from userkind.devices import open_session
+from userkind.in_memory import as_accounts
 from userkind.inference.feeds import stock_feed
 from userkind.inference.folder import GRAPH
 from userkind.inference.runner import CHUNK

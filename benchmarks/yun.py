@@ -15,7 +15,7 @@ from tables import table
 from timing import batch_seconds, single_seconds
 
 import userkind
-from userkind.accounts import as_accounts
+from userkind.in_memory import as_accounts
 from userkind.inference.feeds import sequences
 from userkind.inference.runner import joined
 from userkind.threads import cores, on_threads
@@ -63,7 +63,10 @@ def whole(data: Path, space: Workspace) -> str:
 
 def trained(accounts, precision):
     """The four sub-networks alone, with their torch network and each target's calibration."""
-    settings = {f"extractors.{name}": False for name in BAGS} | {"head.precision": precision}
+    settings = {f"extractors.{name}": False for name in BAGS} | {
+        "head.precision": precision,
+        "head.epochs": 3,
+    }
     networks, slopes, graph, slope = [], [], JointNetwork.graph, Goal.slope
     with (
         mock.patch.object(JointNetwork, "graph", lambda n: networks.append(n) or graph(n)),

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 import userkind
-from userkind.accounts import as_accounts
 from userkind.fields import COUNT_FIELDS
+from userkind.in_memory import as_accounts
 from userkind.registry import load_recipe
 from userkind.training.features import Features
 from userkind.training.kit import extractors_of

@@ -20,11 +20,11 @@ def test_the_readmes_table_is_the_reports():
     assert table in (ROOT / "README.md").read_text("utf-8")
 
 
-def test_the_plain_onnx_example_agrees_with_userkind(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    exec(examples("docs/models.md"), names := {})
-    expected = userkind.load().predict([names["account"]])[0]["user_type_female"]
-    assert names["probabilities"][0, 0] == pytest.approx(expected, abs=1e-5)
+def test_the_tutorial_shows_the_examples_own_code():
+    source = (ROOT / "examples/userkind-rhythm/userkind_rhythm/__init__.py").read_text("utf-8")
+    lines = examples("docs/tutorial.md").splitlines()
+    assert len(lines) > 15
+    assert [line for line in lines if line not in source.splitlines()] == []
 
 
 def test_the_example_plugins_learn(cli, tmp_path):

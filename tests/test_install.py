@@ -40,6 +40,7 @@ def installed(request, tmp_path_factory):
         command = [programs / "userkind", *args]
         return subprocess.run(command, cwd=home, capture_output=True, encoding="utf-8")
 
+    run.home = home
     return run
 
 
@@ -63,6 +64,21 @@ def test_a_missing_extra_is_one_line_with_the_command_that_installs_it(installed
     done = installed(*command, ROOT / "examples/campaign.csv", "--target", "lang")
     (line,) = done.stderr.splitlines()
     assert line.endswith('pip install ".[train]"')
+
+
+def test_the_base_install_exports_and_says_what_serving_needs(installed):
+    assert installed("export", "-o", "default.onnx").returncode == 0
+    assert (
+        installed(
+            "predict", ROOT / "examples/campaign.csv", "--model", "default.onnx"
+        ).stdout.count("\n")
+        == 13
+    )
+    assert installed("serve").stderr.endswith('pip install ".[serve]"\n')
+
+
+def test_the_package_is_marked_as_typed(installed):
+    assert list(installed.home.glob("env/**/site-packages/userkind/py.typed"))
 
 
 def test_the_list_says_which_plugins_need_the_extra(installed):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import userkind
 from made_up import only
-from userkind.accounts import as_accounts
+from userkind.in_memory import as_accounts
 from userkind.plugin import Context
 from userkind.readers.edges import read_edges
 from userkind_node2vec import Node2Vec

@@ -17,6 +17,7 @@ from PIL import Image
 
 import userkind
 from made_up import MOTIVES, ROLES, SMALL_YUN, WORDS, accounts, with_timelines, yun_with
+from userkind.in_memory import as_accounts
 
 TARGETS = ["role", "motive"]
 KNOWN, NEW = with_timelines(150), with_timelines(45, seed=1)
@@ -147,7 +148,7 @@ def test_onnx_agrees_with_torch_at_other_sizes_and_lengths(monkeypatch, precisio
     parts = ("description", "location", "posts")
     model = train(target="motive", **yun_with(*parts, head__precision=precision))
     rows = [row | {"posts": row["posts"] * n, "location": "york " * n} for n, row in enumerate(NEW)]
-    given = userkind.accounts.as_accounts(rows)
+    given = as_accounts(rows)
     for branch in networks[0].branches.values():
         branch.inputs = sequences(branch._extractor, given)
         branch.present = np.array([len(own) > 0 for own in branch.inputs])

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from userkind.campaign import Report, report
     from userkind.campaign.avatars import fetch_avatars
     from userkind.errors import UserkindError
+    from userkind.estimator import UserkindClassifier
+    from userkind.exporting import export
     from userkind.inference import Model, Predictions, load
     from userkind.inventory import plugins
     from userkind.readers import Dataset, inspect, read
@@ -19,6 +21,8 @@ _HOMES = {
     "campaign": ("Report", "report"),
     "campaign.avatars": ("fetch_avatars",),
     "errors": ("UserkindError",),
+    "estimator": ("UserkindClassifier",),
+    "exporting": ("export",),
     "inference": ("Model", "Predictions", "load"),
     "inventory": ("plugins",),
     "readers": ("Dataset", "inspect", "read"),
@@ -34,8 +38,10 @@ __all__ = [
     "Post",
     "Predictions",
     "Report",
+    "UserkindClassifier",
     "UserkindError",
     "evaluate",
+    "export",
     "fetch_avatars",
     "inspect",
     "load",

@@ -4,8 +4,9 @@ import logging
 import os
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -119,8 +120,21 @@ class FeatureCache:
         return self._connection
 
 
+_stand_in: ContextVar[FeatureCache | None] = ContextVar("features", default=None)
+
+
+@contextmanager
+def forgotten() -> Iterator[None]:
+    """Inside, no feature that was computed before is known."""
+    token = _stand_in.set(FeatureCache(None))
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
+
+
 def features() -> FeatureCache:
-    return _features(folder(), os.getpid())  # a connection must not cross a fork
+    return _stand_in.get() or _features(folder(), os.getpid())  # a connection must not cross a fork
 
 
 @cache

@@ -5,17 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import Any
 
 import pluggy
 
-from userkind.errors import UserkindError, listing
-from userkind.plugin import hooks
+from userkind.errors import UserkindError, listing, place_in
+from userkind.plugin import Extractor, Head, Reader, hooks
 
-if TYPE_CHECKING:
-    from userkind.plugin import Extractor, Head, Reader
-
-KINDS = ("extractor", "reader", "head")
+KINDS: dict[str, type[Any]] = {"extractor": Extractor, "reader": Reader, "head": Head}
 
 
 @dataclass(frozen=True)
@@ -59,8 +57,14 @@ def catalogue() -> Catalogue:
         try:
             offers = _offers(point)
         except (Exception, SystemExit) as error:
-            reason = f"{type(error).__name__}: {error}"
-            found.failures.append(Failure(point.name, *_origin(point), reason))
+            reason = (
+                str(error)
+                if isinstance(error, UserkindError)
+                else f"{type(error).__name__}: {error}"
+            )
+            found.failures.append(
+                Failure(point.name, *_origin(point), reason + place_in(error, point.module))
+            )
             continue
         for offer in offers:
             first = found.offers.setdefault((offer.kind, offer.name), offer)
@@ -72,12 +76,17 @@ def catalogue() -> Catalogue:
 
 def extractor(name: str) -> type[Extractor]:
     """The extractor of this name."""
-    return _find("extractor", name)
+    return _find(name, "extractor").cls
 
 
 def head(name: str) -> type[Head]:
     """The head of this name."""
-    return _find("head", name)
+    return _find(name, "head").cls
+
+
+def named(name: str) -> Offer:
+    """The plugin of this name, of whichever kind."""
+    return _find(name, *KINDS)
 
 
 def readers() -> list[type[Reader]]:
@@ -99,23 +108,33 @@ def _offers(point: EntryPoint) -> list[Offer]:
     # A manager for each entry point: pluggy's own loader stops at the first that fails.
     manager = pluggy.PluginManager(hooks.GROUP)
     manager.add_hookspecs(hooks)
-    manager.register(point.load())
+    manager.register(module := point.load())
+    if (contract := getattr(module, "userkind_contract", 1)) != hooks.CONTRACT:
+        raise UserkindError(
+            f"it is written for version {contract} of the plugin contract, and this userkind has "
+            f"version {hooks.CONTRACT}. Upgrade the older of the two"
+        )
     manager.check_pending()
-    return [
-        Offer(kind, cls.name, *_origin(point), cls)
-        for kind in KINDS
-        for classes in getattr(manager.hook, f"userkind_{kind}s")()
-        for cls in classes
-    ]
+    offers = []
+    for kind, base in KINDS.items():
+        for cls in chain.from_iterable(getattr(manager.hook, f"userkind_{kind}s")()):
+            if not (isinstance(cls, type) and issubclass(cls, base) and hasattr(cls, "name")):
+                raise UserkindError(f"{cls!r} is no subclass of {base.__name__} with a name")
+            offers.append(Offer(kind, cls.name, *_origin(point), cls))
+    if not offers:
+        raise UserkindError("it offers nothing. Mark its userkind_extractors with @hookimpl")
+    return offers
 
 
-def _find(kind: str, name: str) -> type[Any]:
+def _find(name: str, *kinds: str) -> Offer:
     found = catalogue()
-    if offer := found.offers.get((kind, name)):
-        return offer.cls
+    offers = [offer for kind in kinds for offer in found.of_kind(kind)]
+    if offer := next((offer for offer in offers if offer.name == name), None):
+        return offer
+    if failure := next((failure for failure in found.failures if failure.name == name), None):
+        raise UserkindError(f"The plugin {name} is broken: {failure.reason}.")
     broken = "".join(f" The plugin {f.name} is broken ({f.reason})." for f in found.failures)
-    names = listing(offer.name for offer in found.of_kind(kind))
     raise UserkindError(
-        f'No {kind} named "{name}" is installed. Install the package that provides it, '
-        f"or use one of: {names}.{broken}"
+        f'No {kinds[0] if len(kinds) == 1 else "plugin"} named "{name}" is installed. Install the '
+        f"package that provides it, or use one of: {listing(o.name for o in offers)}.{broken}"
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from traceback import walk_tb
 
 
 class UserkindError(ValueError):
@@ -13,6 +14,16 @@ def listing(names: Iterable[object], limit: int = 40) -> str:
     shown = [str(name) for name in names]
     more = f" and {len(shown) - limit} more" if len(shown) > limit else ""
     return ", ".join(shown[:limit]) + more if shown else "none"
+
+
+def place_in(error: BaseException, module: str) -> str:
+    """The last line of a package that an error, or its cause, passed through, if there is one."""
+    places = [
+        f" (at {frame.f_code.co_filename}, line {line})"
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] == module.partition(".")[0]
+    ]
+    return (error.__cause__ and place_in(error.__cause__, module)) or "".join(places[-1:])
 
 
 @contextmanager

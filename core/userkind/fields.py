@@ -49,7 +49,8 @@ POST_OR_ACCOUNT = frozenset(
 )
 
 # `RT @name` opens reposted words, and `QT @name` quoted ones. The last form is minet's quotation.
-OTHERS_WORDS = r"(?s)(?:^|\s)(?:QT|RT) @\w.*|« \w+: .* — https://\S+ »"
+# It has no flags, since an exported model hands it to other languages.
+OTHERS_WORDS = r"(?:^|\s)(?:QT|RT) @\w[\s\S]*|« \w+: [\s\S]* — https://\S+ »"
 
 _SUFFIXES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.'’ ])\d{3})(?:\1\d{3})*(?:[.,]0{1,2})?")
@@ -113,8 +114,8 @@ def parse_count(text: str) -> float | None:
     raise ValueError(text)
 
 
-def posts_in(cell: str) -> list[Any]:
-    """The posts in a cell: a list as JSON or as Python prints it, or else one text."""
+def items_in(cell: str) -> list[Any]:
+    """The items in a cell: a list as JSON or as Python prints it, or else one text."""
     for parse in (json.loads, ast.literal_eval) if cell.startswith("[") else ():
         try:
             if isinstance(items := parse(cell), list):

@@ -102,6 +102,9 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.argument("files", nargs=-1, metavar="FILE...")(decorated)
 
 
+folder_option = click.option(
+    "--model", "folder", metavar="DIR", help="A trained model or an exported file, not the default."
+)
 asset_option = click.option(
     "--asset",
     "assets",
@@ -120,9 +123,6 @@ device_option = click.option(
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add `folder`, `assets` and `device` for the model, and `coarse` and `min_confidence`."""
-    folder = click.option(
-        "--model", "folder", metavar="DIR", help="A trained model to use instead of the default."
-    )
     coarse = click.option(
         "--coarse", is_flag=True, help="Give parent classes only: individual for female and male."
     )
@@ -133,4 +133,4 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="0..1",
         help="Below this, answer with the parent class, and then with unknown.",
     )
-    return folder(asset_option(device_option(coarse(min_confidence(command)))))
+    return folder_option(asset_option(device_option(coarse(min_confidence(command)))))

@@ -11,7 +11,10 @@ import click
 
 from userkind.errors import UserkindError
 
-COMMANDS = ("predict", "report", "inspect", "train", "evaluate", "fetch-avatars", "plugins")
+COMMANDS = (
+    *("predict", "report", "inspect", "train", "evaluate"),
+    *("export", "serve", "fetch-avatars", "plugins"),
+)
 
 
 class _Commands(click.Group):

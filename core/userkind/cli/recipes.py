@@ -9,7 +9,7 @@ import click
 from userkind.cli.inputs import asset_option, device_option, pairs
 
 
-def _settings(
+def settings_of(
     ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, Any]:
     return {key.strip(): _value(text) for key, text in pairs(ctx, option, given).items()}
@@ -37,7 +37,7 @@ def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
         "settings",
         multiple=True,
         metavar="KEY=VALUE",
-        callback=_settings,
+        callback=settings_of,
         help="Change the recipe, as in head=svm or training.seed=1. Repeatable.",
     )
     group = click.option(

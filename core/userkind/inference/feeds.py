@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 from unicodedata import normalize
 
 import numpy as np
@@ -11,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from userkind.accounts import Accounts, is_missing
 from userkind.errors import UserkindError, blaming
+from userkind.fields import items_in
 from userkind.inference.encoding import encode
 from userkind.plugin import Backbone, Bag, Dense, Extractor, Graph, Segments, Sequences, Tensor
 
@@ -21,6 +23,10 @@ MAX_CHARACTERS = 2_000
 _SHORTER = {"name": 200, "handle": 200}
 
 
+class NotFinite(ValueError):
+    """An output of the right shape, with a value that is no number."""
+
+
 def stock_feed(accounts: Accounts, inputs: Mapping[str, str]) -> Feed:
     return {
         field: _code_points(accounts, field) if kind == "text" else accounts.numbers(field)
@@ -28,8 +34,12 @@ def stock_feed(accounts: Accounts, inputs: Mapping[str, str]) -> Feed:
     }
 
 
+def most_characters(field: str) -> int:
+    return _SHORTER.get(field, MAX_CHARACTERS)
+
+
 def _code_points(accounts: Accounts, field: str) -> np.ndarray:
-    most = _SHORTER.get(field, MAX_CHARACTERS)
+    most = most_characters(field)
     # Cut twice, since normalising takes time and can make eighteen characters of one.
     rows = [normalize("NFKC", t[:most])[:most].replace("\0", " ") for t in accounts.texts(field)]
     joined = "\0".join(rows) + "\0"
@@ -44,6 +54,9 @@ def input_rows(
     declared = schema.model_fields
     required = {name for name, field in declared.items() if field.is_required()}
     columns = [_column(accounts, name, extractor.max_posts) for name in declared]
+    for place, field in enumerate(declared.values()):
+        if _is_listed(field.annotation):  # which a table's cell holds as text
+            columns[place] = [items_in(v) if v and type(v) is str else v for v in columns[place]]
     places, rows = [], []
     for place, values in enumerate(zip(*columns, strict=True)):
         given = {name: v for name, v in zip(declared, values, strict=True) if not is_missing(v)}
@@ -59,6 +72,12 @@ def input_rows(
             ) from None
         places.append(place)
     return places, rows
+
+
+def _is_listed(annotation: Any) -> bool:
+    options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+    kinds = [get_origin(option) or option for option in options]
+    return str not in kinds and any(kind in (list, tuple, set) for kind in kinds)
 
 
 def known_rows(extractor: Extractor, accounts: Accounts) -> tuple[list[int], list[Any]]:
@@ -171,5 +190,5 @@ def _checked_sparse(rows: list[Any], width: int) -> tuple[np.ndarray, ...]:
 def _finite(values: np.ndarray) -> np.ndarray:
     narrowed = values.astype(np.float32)
     if not np.isfinite(narrowed).all():
-        raise ValueError("transform returned NaN or infinity")
+        raise NotFinite("transform returned NaN or infinity")
     return narrowed

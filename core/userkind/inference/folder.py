@@ -111,8 +111,12 @@ def _read_manifest(folder: Path) -> Manifest:
         raise UserkindError(
             f"{folder} is not a model folder: it has no {MANIFEST}. `userkind train` writes one."
         )
+    return manifest_of(file.read_bytes(), file)
+
+
+def manifest_of(content: bytes, file: Path) -> Manifest:
     try:
-        described = msgspec.json.decode(file.read_bytes(), type=dict)
+        described = msgspec.json.decode(content, type=dict)
         if described.get("format") == FORMAT:
             return msgspec.convert(described, Manifest)
     except (ValueError, msgspec.MsgspecError) as error:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from userkind.accounts import Accounts, as_accounts
-from userkind.assets import check_assets, read_assets
+from userkind.accounts import Accounts
+from userkind.assets import check_assets, checksum, read_assets
 from userkind.devices import resolve
 from userkind.errors import UserkindError, listing
 from userkind.fields import FIELDS
 from userkind.files import PathLike, shipped
+from userkind.in_memory import as_accounts
 from userkind.inference import folder
 from userkind.inference.encoding import gaps_reported
+from userkind.inference.exported import read_exported
 from userkind.inference.manifest import Manifest
 from userkind.inference.predictions import Answerer, Predictions
 from userkind.inference.restoring import restore
@@ -27,19 +30,21 @@ from userkind.progress import progress
 def load(
     path: PathLike | None = None, assets: Mapping[str, PathLike] | None = None, device: str = "auto"
 ) -> Model:
-    """Open a model folder, or the default model. `assets` are the files it was trained with.
+    """Open a model folder, an exported file or the default model, with its training's `assets`.
 
     With the `device` "auto", backbones run on a GPU if one works. "cuda" puts all the graphs there.
     """
     if path is None or (path == "default" and not Path(path).exists()):
         path = shipped("models/default")
-    manifest, files = folder.read_folder(path)
+    manifest, files = (
+        read_exported(Path(path)) if Path(path).is_file() else folder.read_folder(path)
+    )
     contents = read_assets(assets or {}, manifest.assets)
     return Model(manifest, files, contents, name=Path(path).resolve().name, device=device)
 
 
 class Model:
-    """Tells the types of accounts. Safe to share between threads."""
+    """Tells the types of accounts. Safe to share between threads, and to send to processes."""
 
     def __init__(
         self,
@@ -62,6 +67,7 @@ class Model:
         seed = manifest.recipe["training"]["seed"]
         context = Context(seed, assets, resolve(device) if in_python else own_device)
         extractors = {name: restore(name, e, files, context) for name, e in in_python.items()}
+        self.extractors = extractors
         self.max_posts = max([1, *(extractor.max_posts for extractor in extractors.values())])
         self.fields = {*manifest.inputs, *(f for e in extractors.values() for f in e.fields)}
         self._known = self.fields.union(FIELDS)
@@ -81,6 +87,17 @@ class Model:
         except Exception as error:
             message = f"The model's {folder.MANIFEST} does not match its graph ({error!r})."
             raise UserkindError(message) from error
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        """Of the files that decide its answers."""
+        working = (name for name in self.files if name == folder.GRAPH or "/" in name)
+        return {name: checksum(self.files[name]) for name in sorted(working)}
+
+    @property
+    def version(self) -> str:
+        """A digest that is the same for every copy of the model, and for no other."""
+        return checksum(repr([self.checksums, self.targets, self.manifest.assets]).encode())[:12]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.manifest, self.files, self._assets, self.name, self._device)

@@ -13,9 +13,13 @@ def restore(
     instance: str, saved: SavedExtractor, files: folder.Files, context: Context
 ) -> Extractor:
     if ("extractor", saved.use) not in discovery.catalogue().offers:
+        failures = discovery.catalogue().failures
+        broken = [
+            f"It is broken here ({f.reason})." for f in failures if f.package == saved.package
+        ]
         raise UserkindError(
             f"The model needs the extractor {saved.use}, from the package {saved.package}. "
-            "Install that, and see `userkind plugins list`."
+            + (broken[0] if broken else "Install that, and see `userkind plugins list`.")
         )
     cls = discovery.extractor(saved.use)
     if cls.revision != saved.revision:

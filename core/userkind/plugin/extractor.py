@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,6 +108,18 @@ def one_field(name: str, kind: Any = str) -> type[BaseModel]:
     """An `Input` for a field that an option names."""
     fields: dict[str, Any] = {name: (list[Post] if name == "posts" else kind, ...)}
     return create_model("Input", __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
+
+
+def types_in(annotation: Any) -> Iterator[Any]:
+    """A field's type and all that it is made of, such as the items of a list or a `Literal`."""
+    seen, waiting = [], [annotation]
+    while waiting:
+        if (kind := waiting.pop()) not in seen:
+            seen.append(kind)
+            yield get_origin(kind) or kind
+            waiting += get_args(kind)
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                waiting += [field.annotation for field in kind.model_fields.values()]
 
 
 def texts_of(row: Any, name: str) -> list[str]:

@@ -82,14 +82,16 @@ class Graph:
         self.nodes[name] = Node(op, names, attrs, domain)
         return Tensor(self, name, inputs[0].dtype if dtype is None else dtype)
 
-    def include(self, model: Any, inputs: Sequence[Tensor], output: str) -> Tensor:
-        """A float32 output of an `onnx.ModelProto` written for `OPSETS`, run on these inputs."""
+    def include(
+        self, model: Any, inputs: Sequence[Tensor], output: str, dtype: DTypeLike = np.float32
+    ) -> Tensor:
+        """An output of an `onnx.ModelProto` written for `OPSETS`, run on these inputs."""
         names = tuple(tensor.name for tensor in inputs)
         whole = self._name((id(model), names))  # it runs once, for however many of its outputs
         self.nodes[whole] = Node("", names, model=model)
         name = self._name((whole, output))
         self.nodes[name] = Node(output, (whole,), model=model)
-        return Tensor(self, name, np.float32)
+        return Tensor(self, name, dtype)
 
     def concat(self, tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
         return tensors[0] if len(tensors) == 1 else self.op("Concat", *tensors, axis=axis)

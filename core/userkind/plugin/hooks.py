@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from userkind.plugin.reader import Reader
 
 GROUP = "userkind"
+CONTRACT = 1  # a plugin's module names the version that it is written for as `userkind_contract`
 
 hookspec = pluggy.HookspecMarker(GROUP)
 hookimpl = pluggy.HookimplMarker(GROUP)

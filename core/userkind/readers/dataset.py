@@ -1,7 +1,8 @@
 """`read`: any mix of files as one set of accounts."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, get_args
 
 import polars as pl
@@ -18,7 +19,7 @@ from userkind.readers.labels import with_labels
 from userkind.readers.layout import TABLE_FIELDS, Rows
 from userkind.readers.narrowing import Narrowing, When
 from userkind.readers.one_file import read_file
-from userkind.readers.records import KEPT, RECEIVED, is_kind
+from userkind.readers.records import KEPT, RECEIVED, is_kind, stacked
 from userkind.readers.source import Memory
 from userkind.readers.summary import FileSummary
 
@@ -144,6 +145,25 @@ def read(
     if max_posts > 1:
         dataset.columns["posts"] = timelines(dataset.activity, len(dataset), max_posts)
     return dataset
+
+
+def read_apart(items: Sequence[Mapping[str, Any]]) -> Dataset:
+    """The accounts of a platform's records or responses, never joined from one to another."""
+    body = Memory("the body", Memory.of(items).content)
+    try:
+        records, summary = read_file(body, columns={}, rows=None, strict=True)
+    except UserkindError as error:  # each item has a line of its own
+        message = re.sub(r"^the body, line (\d+)", lambda m: f"Item {int(m[1]) - 1}", str(error))
+        raise UserkindError(message) from None
+    # One that holds no account, such as a like, gets an empty one.
+    filled = records.filter(is_kind("post", "repost", "profile"))["line"]
+    empty = pl.Series("line", sorted({*range(1, len(items) + 1)} - {*filled}), pl.Int64)
+    blanks = empty.to_frame().with_columns(kind=pl.lit("profile"), record=-pl.col("line"))
+    records = stacked([records, blanks]).sort("line", maintain_order=True)
+    apart = pl.format("{} {}", "line", pl.col("platform").fill_null(""))  # platforms never join
+    assembly = assemble(records.with_columns(platform=apart), Narrowing.of((), (), None, None))
+    platform = pl.col("platform").str.extract(" (.+)")
+    return Dataset(assembly.accounts.with_columns(platform), assembly.activity, [summary])
 
 
 def _listed(given: Iterable[Any]) -> list[PathLike | Memory]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import COUNT_FIELDS, FIELDS, plain, posts_in
+from userkind.fields import COUNT_FIELDS, FIELDS, items_in, plain
 from userkind.readers import cells as tidy
 from userkind.readers.grid import Grid
 from userkind.readers.layout import TELLING, Layout, Rows, layout_of
@@ -140,7 +140,7 @@ def _accounts(frame: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def _listed(cell: str | None) -> list[list[str | None]]:
-    items = posts_in(cell or "")
+    items = items_in(cell or "")
     posts = [item if isinstance(item, dict) else {"text": item} for item in items if item]
     keys = ("id", "text", "time", "lang")
     return [[None if post.get(k) is None else str(post[k]) for k in keys] for post in posts]

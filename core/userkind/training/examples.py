@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from userkind.accounts import Accounts, as_accounts
+from userkind.accounts import Accounts
 from userkind.errors import UserkindError
 from userkind.fields import FIELDS, field_name, plain
+from userkind.in_memory import as_accounts
 from userkind.mentions import MENTIONED
 from userkind.plugin import Array
 from userkind.training.groups import groups_of

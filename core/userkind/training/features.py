@@ -10,11 +10,11 @@ from scipy import sparse
 
 from userkind.accounts import Accounts
 from userkind.errors import blaming
-from userkind.inference.feeds import declare
+from userkind.inference.feeds import NotFinite, declare
 from userkind.inference.runner import Runner
+from userkind.onnx_file import OnnxFile, serialise
 from userkind.plugin import Array, Bag, Dense, Extractor, Graph, Sequences, Tensor
 from userkind.plugin.graph import StockKind
-from userkind.training.onnx_file import OnnxFile, serialise
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Features:
                 if values.shape != (len(accounts), extractor.output.width):
                     raise ValueError(f"its shape is {values.shape}, unlike the one it declares")
                 if np.isinf(values).any():
-                    raise ValueError("it gave infinity")
+                    raise NotFinite("it gave infinity")
                 return values
             blocks = [_block(c, self.bags[name], extractor.output.width) for c in chunks]
         return SparseBlock(

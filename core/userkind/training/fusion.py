@@ -11,8 +11,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from userkind.errors import blaming
+from userkind.onnx_file import computed
 from userkind.plugin import Array, Head, Tensor
-from userkind.training.onnx_file import computed
 from userkind.training.splits import held_out
 
 Calibration = Literal["full", "slope", "none"]

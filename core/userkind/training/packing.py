@@ -13,13 +13,13 @@ from userkind.inference import Model, Target, folder
 from userkind.inference.manifest import Manifest, SavedBackbone, SavedExtractor
 from userkind.inference.runner import ATTENTION
 from userkind.networks import Compiled
+from userkind.onnx_file import serialise
 from userkind.plugin import Backbone, Extractor, Tensor, Trainable
 from userkind.registry import Recipe
 from userkind.training.answers import Fused
 from userkind.training.card import card
 from userkind.training.examples import Examples
 from userkind.training.features import Features
-from userkind.training.onnx_file import serialise
 
 
 def pack(

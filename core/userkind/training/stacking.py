@@ -9,6 +9,7 @@ from operator import mul
 import numpy as np
 
 from userkind.inference import Target
+from userkind.onnx_file import computed
 from userkind.plugin import Array, Tensor
 from userkind.progress import progress
 from userkind.registry import Recipe
@@ -18,7 +19,6 @@ from userkind.training.fusion import Calibration, Classifier, Filling
 from userkind.training.kit import head_of
 from userkind.training.lesson import Lesson
 from userkind.training.modalities import Modalities, gather
-from userkind.training.onnx_file import computed
 
 
 class Stack:

@@ -9,12 +9,12 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from userkind.onnx_file import computed
 from userkind.plugin import Array, Tensor
 from userkind.registry import Instance, Recipe
 from userkind.training.joint.branches import Fixed
 from userkind.training.joint.objective import Goal
 from userkind.training.lesson import Lesson
-from userkind.training.onnx_file import computed
 from userkind.training.stacking import Stack
 
 

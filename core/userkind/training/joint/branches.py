@@ -18,6 +18,7 @@ from torch import nn
 
 from userkind.errors import blaming
 from userkind.inference.feeds import in_pieces, sequences
+from userkind.onnx_file import computed
 from userkind.plugin import Array, Graph, Sequences, Tensor, Trainable
 from userkind.registry import Recipe
 from userkind.training.features import Features
@@ -25,7 +26,6 @@ from userkind.training.fusion import Filling, Standardising
 from userkind.training.joint.writing import written
 from userkind.training.lesson import Lesson
 from userkind.training.modalities import Modalities, NothingToLearn, gather
-from userkind.training.onnx_file import computed
 from userkind.training.splits import Rows
 
 FIXED = ""

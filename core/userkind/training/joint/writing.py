@@ -13,9 +13,9 @@ from torch import nn
 
 from userkind.devices import open_session
 from userkind.errors import UserkindError, blaming
+from userkind.onnx_file import serialise
 from userkind.plugin import Graph, JointHead, Tensor, Trainable
 from userkind.training.backbones.export import exported, quiet_libraries
-from userkind.training.onnx_file import serialise
 
 Sample = Mapping[str, np.ndarray]
 
