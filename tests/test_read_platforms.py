@@ -79,8 +79,8 @@ def test_another_package_can_add_a_platform(cli, tmp_path):
     (about := tmp_path / "chirp-1.0.dist-info").mkdir()
     (about / "METADATA").write_text("Name: chirp\nVersion: 1.0\n")
     (about / "entry_points.txt").write_text("[userkind]\nchirp = userkind_chirp\n")
-    manual = (FIXTURES.parents[1] / "docs/inputs.md").read_text(encoding="utf-8")
-    source = manual.split("## Adding a platform")[1].split("```python")[1].split("```")[0]
+    manual = (FIXTURES.parents[1] / "docs/plugins.md").read_text(encoding="utf-8")
+    source = manual.split("## A reader")[1].split("```python")[1].split("```")[0]
     (tmp_path / "userkind_chirp.py").write_text(source)
     chirp = {"chirp_id": 1, "by": {"nick": "ann"}, "says": "Hi", "at": 1710325800, "stars": 4}
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
