@@ -66,6 +66,7 @@ _DEFAULT_PICTURE = re.compile(  # Twitter's, and Mastodon's
 
 WEB_ADDRESS = "(?i)^https?://"
 DATA_URL = "data:;base64,"  # opens a picture's bytes where only text will do
+ANY_DATA_URL = re.compile(r"data:[\w/+.-]*;base64,")
 
 
 def is_default_picture(address: str) -> bool:

@@ -8,20 +8,19 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from userkind.plugin import WEB_ADDRESS, Unusable, UserkindError, is_default_picture
+from userkind.plugin import ANY_DATA_URL, WEB_ADDRESS, Unusable, UserkindError, is_default_picture
 
 MAX_BYTES = 20 << 20
 MAX_PIXELS = 52_000_000  # a phone's largest usual photograph has 50 million
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
 
-_DATA_URL = re.compile(r"data:[\w/+.-]*;base64,")
 _BROKEN = "is broken, or is not a picture"
 _TOO_LARGE = f"is over {MAX_BYTES >> 20} MiB or {MAX_PIXELS // 10**6} megapixels"
 
 
 def content(picture: object) -> bytes:
     """The file that a path names, or that a data URL or some bytes hold."""
-    if isinstance(picture, str) and (opening := _DATA_URL.match(picture)):
+    if isinstance(picture, str) and (opening := ANY_DATA_URL.match(picture)):
         picture = _decoded(picture[opening.end() :])
     elif isinstance(picture, str | Path):
         if is_default_picture(str(picture)):

@@ -2,7 +2,7 @@
 
 from userkind.accounts import Post
 from userkind.errors import UserkindError, listing, needing
-from userkind.fields import WEB_ADDRESS, is_default_picture
+from userkind.fields import ANY_DATA_URL, WEB_ADDRESS, is_default_picture
 from userkind.plugin.backbone import Backbone, BackboneOptions, Unusable
 from userkind.plugin.digests import Digests
 from userkind.plugin.extractor import (
@@ -30,6 +30,7 @@ from userkind.plugin.tokenising import folded, tokens
 from userkind.plugin.trainable import Trainable
 
 __all__ = [
+    "ANY_DATA_URL",
     "WEB_ADDRESS",
     "Activity",
     "Array",

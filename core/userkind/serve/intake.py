@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from base64 import b64decode
 from collections.abc import Iterable
 from typing import Any
@@ -14,7 +13,7 @@ from fastapi import HTTPException
 from userkind import discovery
 from userkind.accounts import Accounts, is_missing
 from userkind.errors import UserkindError, listing
-from userkind.fields import FIELDS, field_name
+from userkind.fields import ANY_DATA_URL, FIELDS, field_name
 from userkind.in_memory import as_accounts
 from userkind.inference import Model
 from userkind.plugin import Backbone, Extractor
@@ -24,7 +23,6 @@ from userkind.serve import limits
 Items = list[dict[str, Any]]
 
 _NESTED = frozenset({dict, list})
-_DATA_URL = re.compile(r"data:[\w/+.-]*;base64,")
 
 
 def items_of(body: bytes) -> Items:
@@ -115,7 +113,7 @@ def _bytes(field: str, place: int, value: Any) -> bytes | None:
     if is_missing(value):
         return None
     try:
-        opening = _DATA_URL.match(value)
+        opening = ANY_DATA_URL.match(value)
         return b64decode(value[opening.end() if opening else 0 :], validate=True)
     except (TypeError, ValueError):
         raise UserkindError(
