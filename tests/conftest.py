@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -62,3 +63,27 @@ def hub():
             pytest.skip(f"{name} cannot be had from huggingface.co")
 
     return fetch
+
+
+def program(name):
+    """Where a program is. CI installs them, so there a missing one is a failure."""
+    if not (found := shutil.which(name)) and not os.environ.get("CI"):
+        pytest.skip(f"{name} is not installed")
+    return found
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
+@pytest.fixture(scope="session")
+def veganism(tmp_path_factory):
+    """The folder of a made-up campaign: veganism.csv, and truth.csv."""
+    folder = tmp_path_factory.mktemp("veganism")
+    script = Path(__file__).parents[1] / "examples/make_veganism.py"
+    subprocess.run([sys.executable, script, folder], check=True)
+    return folder

@@ -1,7 +1,6 @@
 """`export`, and the exported file in plain Python, Node and a browser."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -14,20 +13,15 @@ import onnx
 import onnxruntime
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import userkind
+from conftest import program
 from made_up import QUICK, accounts, only, with_pictures
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples/embedding"
 CASES = json.loads((EXAMPLES / "cases.json").read_text("utf-8"))
-
-
-def program(name):
-    if not (found := shutil.which(name)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
-    return found
 
 
 @pytest.fixture(scope="module")
@@ -44,13 +38,13 @@ def npm(home):
 
 
 @pytest.fixture(scope="module")
-def page(home, npm):
+def page(home, npm, browser):
     server = ThreadingHTTPServer(
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=home)
     )
     Thread(target=server.serve_forever, daemon=True).start()
-    with server, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+    with server:
+        page = browser.new_page()
         page.seen, page.home = [], f"http://127.0.0.1:{server.server_port}/"
         page.on("request", lambda request: page.seen.append(request.url))
         page.goto(page.home)

@@ -94,7 +94,7 @@ def test_the_command_prints_or_writes_the_same_report(cli, tmp_path, model):
 
 
 @pytest.mark.parametrize(
-    ("output", "message"), [("in.json", "would replace"), ("out.pdf", "End the name in .json")]
+    ("output", "message"), [("in.json", "would replace"), ("out.pdf", "End the name in .html")]
 )
 def test_an_output_that_cannot_be_meant_is_refused(cli, tmp_path, output, message):
     (source := tmp_path / "in.json").write_text('{"handle": "ann"}')

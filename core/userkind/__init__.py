@@ -7,11 +7,13 @@ if TYPE_CHECKING:
     from userkind.accounts import Account, Accounts, Post
     from userkind.campaign import Report, report
     from userkind.campaign.avatars import fetch_avatars
+    from userkind.campaign.live import watch
     from userkind.errors import UserkindError
     from userkind.estimator import UserkindClassifier
     from userkind.exporting import export
     from userkind.inference import Model, Predictions, load
     from userkind.inventory import plugins
+    from userkind.labelling.sheet import draw_audit
     from userkind.readers import Dataset, inspect, read
     from userkind.training import Evaluation, evaluate, train
 
@@ -20,11 +22,13 @@ _HOMES = {
     "accounts": ("Account", "Accounts", "Post"),
     "campaign": ("Report", "report"),
     "campaign.avatars": ("fetch_avatars",),
+    "campaign.live": ("watch",),
     "errors": ("UserkindError",),
     "estimator": ("UserkindClassifier",),
     "exporting": ("export",),
     "inference": ("Model", "Predictions", "load"),
     "inventory": ("plugins",),
+    "labelling.sheet": ("draw_audit",),
     "readers": ("Dataset", "inspect", "read"),
     "training": ("Evaluation", "evaluate", "train"),
 }
@@ -40,6 +44,7 @@ __all__ = [
     "Report",
     "UserkindClassifier",
     "UserkindError",
+    "draw_audit",
     "evaluate",
     "export",
     "fetch_avatars",
@@ -49,6 +54,7 @@ __all__ = [
     "read",
     "report",
     "train",
+    "watch",
 ]
 
 

@@ -5,12 +5,13 @@ import socket
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from email.utils import mktime_tz, parsedate_tz
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Any
 
 import aiohttp
 from yarl import URL
+
+from userkind.campaign.rate_limits import retry_time
 
 MAX_BYTES = 10 << 20
 MAX_SECONDS = 30  # for one attempt at one picture, redirects included
@@ -79,7 +80,7 @@ class _Host:
                 async with session.get(url, max_redirects=5) as response:
                     if response.status not in (429, 503):
                         return await _picture(response)
-                    asked = _retry_time(response.headers.get("Retry-After", ""), 2**attempt)
+                    asked = retry_time(response.headers) or time.time() + 2**attempt
                     self._paused_until = max(self._paused_until, asked)
         raise _NotFetched("was put off by the server's rate limit")
 
@@ -96,12 +97,6 @@ async def _picture(response: aiohttp.ClientResponse) -> tuple[str, bytes]:
     if not suffix or not content:
         raise _NotFetched("is not a picture")
     return suffix, bytes(content)
-
-
-def _retry_time(header: str, otherwise: float) -> float:
-    if date := parsedate_tz(header):
-        return mktime_tz(date)
-    return time.time() + (float(header) if header.isdecimal() else otherwise)
 
 
 def _public_socket(target: Any) -> socket.socket:

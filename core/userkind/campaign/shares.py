@@ -1,100 +1,73 @@
-"""A campaign's accounts, posts, reposts and likes, by type of account."""
+"""Accounts, posts, reposts and likes by type of account: as counted, corrected, and audited."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from userkind.campaign.terminal import as_text
-from userkind.files import PathLike
-from userkind.inference import Model, load
-from userkind.readers import Dataset, read
-from userkind.readers.records import RECEIVED
+from userkind.campaign.audit import UNSURE, answer_of
+from userkind.campaign.estimates import Floats, audited
+from userkind.campaign.roster import MEASURES, Typing, type_of
+from userkind.inference.manifest import UNKNOWN
 
 Counts = dict[str, int | None]
+Figures = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Report:
-    """The figures of a campaign. `print` it for tables, or take `to_dict()`.
-
-    A count is None where the input does not tell it. `targets` holds, for each of the model's
-    targets, each type's counts and their `shares` of the `totals`. `outside` holds what was
-    received by authors who were only reposted, and is no part of the totals.
-    """
-
-    totals: Counts
-    targets: dict[str, dict[str, dict[str, Any]]]
-    outside: Counts
-    language: dict[str, Any]
-    model: dict[str, Any]
-    files: list[dict[str, Any]]
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def __str__(self) -> str:
-        return as_text(self)
+def totals_of(roster: pl.DataFrame) -> Counts:
+    return {c.name: int(c.sum()) if c.count() else None for c in roster[list(MEASURES)]}
 
 
-def report(
-    data: Any,
-    model: Model | PathLike | None = None,
-    coarse: bool = False,
-    min_confidence: float = 0.0,
-) -> Report:
-    """Predict the type of each account in what `read` takes or gave, and count by type."""
-    if not isinstance(model, Model):
-        model = load(model)
-    if not isinstance(data, Dataset):
-        data = read(data)
-    answers = model.predict(data, coarse=coarse, min_confidence=min_confidence).to_polars()
-    counts, totals = data.counts(), data.totals()
-    targets = {}
-    for name, target in model.targets.items():
-        expected = target.top_level if coarse else target.classes
-        targets[name] = _by_type(counts, answers[name], expected, totals)
-    return Report(
-        totals=totals,
-        targets=targets,
-        outside=_outside(data),
-        language=_language(data, model.language),
-        model={"name": model.name, "coarse": coarse, "min_confidence": min_confidence},
-        files=[{"path": f.path, "records": f.records, "skipped": f.skipped} for f in data.files],
-    )
+def counted_shares(roster: pl.DataFrame, typing: Typing) -> dict[str, dict[str, Figures]]:
+    """Each account counts once, under the model's answer."""
+    totals = totals_of(roster)
 
+    def row(target: str, kind: str) -> Figures:
+        own = roster.select(pl.col(MEASURES).filter(pl.col(type_of(target)) == kind))
+        sums = own.sum().row(0, named=True)
+        return {
+            **{name: None if total is None else sums[name] for name, total in totals.items()},
+            "shares": {name: sums[name] / t if t else None for name, t in totals.items()},
+            "medians": own.drop("accounts").median().row(0, named=True),
+        }
 
-def _by_type(
-    counts: pl.DataFrame, answers: pl.Series, expected: Iterable[str], totals: Counts
-) -> dict[str, dict[str, Any]]:
-    """A row for each class even if it is empty, and then for any other answer that was given."""
-    grouped = counts.with_columns(type=answers, accounts=1).group_by("type").sum()
-    sums = grouped.rows_by_key("type", named=True, unique=True)
-    table = {}
-    for answer in dict.fromkeys([*expected, *sorted(sums, key=lambda a: (a == "unknown", a))]):
-        found = sums.get(answer, {})
-        row = {k: None if total is None else found.get(k, 0) for k, total in totals.items()}
-        shares = {k: found.get(k, 0) / total if total else None for k, total in totals.items()}
-        table[answer] = {**row, "shares": shares}
-    return table
-
-
-def _outside(data: Dataset) -> Counts:
-    posts = data.activity.filter(pl.col("account").is_null())
-    # With no such post, zero is the truth only if the input has that count at all.
-    told = posts if len(posts) else data.activity
-    sums = {name: int(posts[name].sum()) if told[name].count() else None for name in RECEIVED}
-    return {"posts": len(posts), **sums}
-
-
-def _language(data: Dataset, trained_on: str | None) -> dict[str, Any]:
-    """How many accounts write in another language than the model's, of those that tell one."""
-    langs = data.langs.drop_nulls()
-    other = int((langs != trained_on).sum()) if trained_on and len(langs) else None
     return {
-        "model": trained_on,
-        "accounts_with_language": len(langs),
-        "other_accounts": other,
-        "other_share": None if other is None else other / len(langs),
+        target: {kind: row(target, kind) for kind in typing.types(roster, target)}
+        for target in typing.model.targets
     }
+
+
+def estimated_shares(roster: pl.DataFrame, typing: Typing) -> dict[str, Figures]:
+    """For each target, the `corrected` shares, and the `audited` ones if the roster has answers."""
+    estimates = {}
+    for target in typing.model.targets:
+        members, classes = typing.memberships(roster, target), typing.classes(target)
+        shares = {
+            k: _corrected(roster, own) for k, own in members.items() if k in classes or own.any()
+        }
+        answers = roster.get_column(answer_of(target), default=pl.Series(dtype=pl.String))
+        answers = answers.replace(typing.shown_as(target))
+        checked = _audited(members, answers, classes) if answers.count() else None
+        estimates[target] = {"corrected": shares, "audited": checked}
+    return estimates
+
+
+def _corrected(roster: pl.DataFrame, members: Floats) -> dict[str, float | None]:
+    amounts = {name: roster[name].fill_null(0).to_numpy() for name in MEASURES}
+    return {
+        n: round(members @ a / a.sum(), 6).item() if a.any() else None for n, a in amounts.items()
+    }
+
+
+def _audited(members: dict[str, Floats], answers: pl.Series, classes: tuple[str, ...]) -> Figures:
+    kinds = [UNSURE if kind == UNKNOWN else kind for kind in members]
+    sample = answers.is_not_null().arg_true().to_numpy().astype(np.intp)
+    given = np.column_stack([answers.drop_nulls() == kind for kind in kinds])
+    found = audited(np.column_stack([*members.values()]), sample, given.astype(float))
+    types = {
+        kind: {"answers": int(given[:, place].sum())}
+        | {key: round(found[key][place].item(), 6) for key in ("share", "low", "high")}
+        for place, kind in enumerate(kinds)
+        if kind in classes or given[:, place].any() or found["share"][place]
+    }
+    return {"size": len(sample), "weight": round(found["weight"], 6), "types": types}

@@ -3,72 +3,70 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from userkind.readers.summary import counted
+from userkind.campaign.prose import caveats, spoken
+from userkind.campaign.shares import Counts, Figures
 
 if TYPE_CHECKING:
-    from userkind.campaign.shares import Report
+    from userkind.campaign.reporting import Report
 
 _WIDTH = 96
+CORRECTION = (
+    "Corrected shares allow for the model's errors and this campaign's mix, and rest on the model "
+    "alone."
+)
 
 
 def as_text(report: Report) -> str:
-    """A table for each target, and what a reader must know to trust it."""
-    tables = [_table(target, types, report) for target, types in report.targets.items()]
-    notes = "\n".join(textwrap.fill(note, _WIDTH) for note in _notes(report))
-    return "\n\n".join([*tables, notes])
+    """Tables for each target, and what a reader must know to trust them."""
+    parts = list(tables(report.totals, report.targets, report.estimates))
+    if report.groups:
+        for name, group in report.groups["groups"].items():
+            parts += [f"== {report.groups['by']}: {_printable(name)}", *tables(**group)]
+    notes = [*caveats(report), CORRECTION]
+    return "\n\n".join([*parts, "\n".join(textwrap.fill(note, _WIDTH) for note in notes)])
 
 
-def _table(target: str, types: dict[str, dict[str, Any]], report: Report) -> str:
+def tables(totals: Counts, targets: Figures, estimates: Figures) -> Iterator[str]:
+    told = {name: total for name, total in totals.items() if total is not None}
+    for target, types in targets.items():
+        rows = [
+            [kind, *(_cell(row[name], row["shares"][name]) for name in told)]
+            for kind, row in types.items()
+        ]
+        rows.append(["total", *(_cell(total, 1 if total else None) for total in told.values())])
+        yield _table([target, *map(spoken, told)], rows)
+        rows = [
+            [kind, *("" if row[name] is None else f"{row[name]:.1%}" for name in told)]
+            for kind, row in estimates[target]["corrected"].items()
+        ]
+        yield _table(["corrected", *map(spoken, told)], rows)
+        if audited := estimates[target]["audited"]:
+            rows = [
+                [
+                    kind,
+                    f"{t['share']:.1%}",
+                    f"{t['low']:.1%} to {t['high']:.1%}",
+                    f"{t['answers']:,}",
+                ]
+                for kind, t in audited["types"].items()
+            ]
+            yield _table(["audited", "accounts", "95% interval", "answers"], rows)
+
+
+def _table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     from tabulate import tabulate
 
-    totals = {name: total for name, total in report.totals.items() if total is not None}
-    rows = [
-        [answer, *(_cell(row[name], row["shares"][name]) for name in totals)]
-        for answer, row in types.items()
-    ]
-    rows.append(["total", *(_cell(total, 1 if total else None) for total in totals.values())])
-    return tabulate(
-        rows,
-        [target, *map(_spoken, totals)],
-        colalign=["left", *["right"] * len(totals)],
-        disable_numparse=True,
-    )
+    aligned = ["left", *["right"] * (len(headers) - 1)]
+    return tabulate(rows, headers, colalign=aligned, disable_numparse=True)
 
 
 def _cell(count: int, share: float | None) -> str:
     return f"{count:,}" if share is None else f"{count:,} {share:6.1%}"
 
 
-def _spoken(name: str) -> str:
-    return name.replace("_", " ")
-
-
-def _notes(report: Report) -> Iterator[str]:
-    if absent := [_spoken(name) for name, total in report.totals.items() if total is None]:
-        yield f"Not in the input: {', '.join(absent)}."
-    outside = dict(report.outside)
-    if posts := outside.pop("posts"):
-        received = [f"{n:,} {_spoken(name)}" for name, n in outside.items() if n is not None]
-        told = f" ({', '.join(received)})" if received else ""
-        yield f"Not counted: {counted(posts, 'post')} by authors who were only reposted{told}."
-    if skipped := sum(file["skipped"] for file in report.files):
-        yield f"Skipped: {counted(skipped, 'broken record')}."
-    if report.language["model"]:
-        yield _about_language(report.language)
-    yield (
-        f'Types are estimates by the model "{report.model["name"]}", not what the accounts\' '
-        "owners have declared. Some are wrong, so the shares are approximate."
-    )
-
-
-def _about_language(language: dict[str, Any]) -> str:
-    learnt = f'The model learnt from text in "{language["model"]}".'
-    if language["other_share"] is None:
-        return f"{learnt} The input has no language codes to tell who writes otherwise."
-    return (
-        f"{learnt} Of {counted(language['accounts_with_language'], 'account')} whose language is "
-        f"known, {language['other_accounts']:,} ({language['other_share']:.1%}) write in another."
-    )
+def _printable(text: str) -> str:
+    """Without the codes that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

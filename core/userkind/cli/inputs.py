@@ -13,6 +13,7 @@ import click
 from userkind.devices import CHOICES
 
 if TYPE_CHECKING:
+    from userkind.inference import Model
     from userkind.readers import Dataset
 
 
@@ -47,7 +48,7 @@ def pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> 
     return dict(pair.split("=", 1) for pair in given)
 
 
-_OPTIONS = {
+OPTIONS = {
     "columns": click.option(
         "--column",
         "columns",
@@ -93,11 +94,11 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_inputs(files: tuple[str, ...], **arguments: Any) -> None:
         if not files and (not sys.stdin or sys.stdin.isatty()):
             raise click.UsageError("Name a file to read, or pipe one in.")
-        options = {name: arguments.pop(name) for name in _OPTIONS}
+        options = {name: arguments.pop(name) for name in OPTIONS}
         command(inputs=Inputs(files or ("-",), options), **arguments)
 
     decorated: Callable[..., None] = with_inputs
-    for option in reversed(_OPTIONS.values()):
+    for option in reversed(OPTIONS.values()):
         decorated = option(decorated)
     return click.argument("files", nargs=-1, metavar="FILE...")(decorated)
 
@@ -121,8 +122,29 @@ device_option = click.option(
 )
 
 
+@dataclass(frozen=True)
+class Answering:
+    """The model to load, and the `options` that say how it answers."""
+
+    folder: str | None
+    assets: dict[str, str]
+    device: str
+    options: dict[str, Any]
+
+    def load(self) -> Model:
+        from userkind.inference import load
+
+        return load(self.folder, self.assets, self.device)
+
+
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `folder`, `assets` and `device` for the model, and `coarse` and `min_confidence`."""
+    """Add the options for the model and its answers, and pass them to `command` as `answering`."""
+
+    @functools.wraps(command)
+    def with_model(folder: str | None, assets: dict[str, str], device: str, **others: Any) -> None:
+        options = {name: others.pop(name) for name in ("coarse", "min_confidence")}
+        command(answering=Answering(folder, assets, device, options), **others)
+
     coarse = click.option(
         "--coarse", is_flag=True, help="Give parent classes only: individual for female and male."
     )
@@ -133,4 +155,4 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="0..1",
         help="Below this, answer with the parent class, and then with unknown.",
     )
-    return folder_option(asset_option(device_option(coarse(min_confidence(command)))))
+    return folder_option(asset_option(device_option(coarse(min_confidence(with_model)))))

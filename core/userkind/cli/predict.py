@@ -1,8 +1,10 @@
 """`userkind predict`."""
 
+from typing import Any
+
 import click
 
-from userkind.cli.inputs import Inputs, input_options, model_options
+from userkind.cli.inputs import Answering, Inputs, input_options, model_options
 from userkind.files import check_output
 
 
@@ -16,32 +18,24 @@ from userkind.files import check_output
     "--explain", is_flag=True, help="Add how much each modality moved the answer, and its words."
 )
 @click.option(
+    "--pseudonymise",
+    "--pseudonymize",
+    "pseudonymise",
+    is_flag=True,
+    help="Replace ids and handles with keyed hashes. USERKIND_KEY may give the key.",
+)
+@click.option(
     "-o",
     "--output",
     type=click.Path(dir_okay=False, readable=False),
     help="A .csv, .tsv, .jsonl or .parquet file to write, instead of CSV on stdout.",
 )
-def command(
-    inputs: Inputs,
-    folder: str | None,
-    assets: dict[str, str],
-    device: str,
-    coarse: bool,
-    min_confidence: float,
-    keep: tuple[str, ...],
-    explain: bool,
-    output: str | None,
-) -> None:
+def command(inputs: Inputs, answering: Answering, output: str | None, **columns: Any) -> None:
     """Give the type of each account in FILE..., one row each."""
-    from userkind.inference import load
     from userkind.inference.output import check_format, write
 
     if output is not None:
-        check_output(output, [*inputs.paths, *assets.values()])
+        check_output(output, [*inputs.paths, *answering.assets.values()])
         check_format(output)
-    model = load(folder, assets, device)
-    data = inputs.read()
-    predictions = model.predict(
-        data, coarse=coarse, min_confidence=min_confidence, keep=keep, explain=explain
-    )
-    write(predictions.to_polars(), output)
+    model = answering.load()
+    write(model.predict(inputs.read(), **answering.options, **columns).to_polars(), output)

@@ -1,49 +1,61 @@
 """`userkind report`."""
 
-import json
-from pathlib import Path
-
 import click
 
-from userkind.cli.inputs import Inputs, input_options, model_options, show
-from userkind.errors import UserkindError
-from userkind.files import check_output, written_whole
+from userkind.cli.inputs import Answering, Inputs, input_options, model_options, show
+from userkind.files import check_output
+
+naming_option = click.option(
+    "--name-individuals",
+    is_flag=True,
+    help="Name people beside their inferred types. By default only sure organizations are named.",
+)
 
 
 @click.command("report")
 @input_options
 @model_options
+@click.option(
+    "--audit",
+    metavar="FILE",
+    help="Answers for a random sample, from `label --audit`: gives intervals.",
+)
+@click.option("--by", metavar="COLUMN", help='Compare the groups in this column, or each "file".')
+@naming_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 @click.option(
     "-o",
     "--output",
+    "outputs",
+    multiple=True,
     type=click.Path(dir_okay=False, readable=False),
-    help="A .json file to write, instead of printing.",
+    help="A .html, .json, .csv or .gexf file to write, instead of printing. Repeatable.",
 )
 def command(
     inputs: Inputs,
-    folder: str | None,
-    assets: dict[str, str],
-    device: str,
-    coarse: bool,
-    min_confidence: float,
+    answering: Answering,
+    audit: str | None,
+    by: str | None,
+    name_individuals: bool,
     as_json: bool,
-    output: str | None,
+    outputs: tuple[str, ...],
 ) -> None:
-    """Count the accounts, posts, reposts and likes in FILE... by type of account."""
-    from userkind.campaign import report
-    from userkind.inference import load
+    """Tell who takes part in FILE..., who gets the attention, and who is central."""
+    from userkind.campaign.reporting import check_format, report
 
-    if output is not None:
-        check_output(output, [*inputs.paths, *assets.values()])
-        if Path(output).suffix.lower() != ".json":
-            raise UserkindError(f"Cannot write a report in {output}. End the name in .json.")
-    model = load(folder, assets, device)
-    data = inputs.read()
-    result = report(data, model, coarse=coarse, min_confidence=min_confidence)
-    document = json.dumps(result.to_dict(), indent=2)
-    if output is None:
-        show(document if as_json else result)
-        return
-    with written_whole(output) as draft:
-        draft.write_text(document + "\n", encoding="utf-8")
+    for output in outputs:
+        check_output(output, [*inputs.paths, *answering.assets.values(), *filter(None, [audit])])
+        check_format(output)
+    model = answering.load()
+    result = report(
+        inputs.read(),
+        model,
+        audit=audit,
+        by=by,
+        name_individuals=name_individuals,
+        **answering.options,
+    )
+    for output in outputs:
+        result.save(output)
+    if not outputs:
+        show(result.to_json() if as_json else result)

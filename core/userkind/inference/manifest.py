@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from userkind.networks import Conversion, Origin
 from userkind.plugin.graph import StockKind
@@ -43,6 +46,14 @@ class Target(Struct, frozen=True):
         """For each class, which of `answers` hold it."""
         return [[answer in self.lineage(name) for answer in self.answers] for name in self.classes]
 
+    def shares(self, counts: Mapping[str, float]) -> NDArray[np.float64]:
+        """How common each class is. A parent's count is shared out as its children's are."""
+        shares = np.array([counts.get(name, 0) for name in self.classes], dtype=np.float64)
+        for inside, answer in zip(np.array(self.membership()).T, self.answers, strict=True):
+            if answer in self.parents.values():
+                shares[inside] *= 1 + counts.get(answer, 0) / shares[inside].sum()
+        return shares / float(shares.sum())
+
 
 class SavedBackbone(Struct, frozen=True):
     """A backbone's graphs, which lie in the model's folder."""
@@ -79,5 +90,12 @@ class Manifest(Struct, kw_only=True):
     assets: dict[str, str] = {}
     recipe: dict[str, Any]
     trained_on: dict[str, dict[str, int]]
+    priors: dict[str, list[float]] = {}
     scores: dict[str, Any] = {}
     checksums: dict[str, str] = {}
+
+    def prior(self, target: str) -> NDArray[np.float64]:
+        """The mix of classes that the probabilities assume: unless stated, that of the labels."""
+        if target in self.priors:
+            return np.array(self.priors[target])
+        return self.targets[target].shares(self.trained_on[target])

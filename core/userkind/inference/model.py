@@ -20,7 +20,8 @@ from userkind.inference import folder
 from userkind.inference.encoding import gaps_reported
 from userkind.inference.exported import read_exported
 from userkind.inference.manifest import Manifest
-from userkind.inference.predictions import Answerer, Predictions
+from userkind.inference.predictions import Answerer, Judgement, Predictions
+from userkind.inference.pseudonyms import Pseudonyms, check_kept
 from userkind.inference.restoring import restore
 from userkind.inference.runner import Runner, joined
 from userkind.plugin import Context
@@ -71,7 +72,7 @@ class Model:
         self.max_posts = max([1, *(extractor.max_posts for extractor in extractors.values())])
         self.fields = {*manifest.inputs, *(f for e in extractors.values() for f in e.fields)}
         self._known = self.fields.union(FIELDS)
-        self._answerers = {name: Answerer(name, target) for name, target in self.targets.items()}
+        self.answerers = {name: Answerer(name, target) for name, target in self.targets.items()}
         try:
             self._runner = Runner(files[folder.GRAPH], manifest.inputs, extractors, own_device)
         except Exception as error:  # ONNX Runtime's exceptions share no base class
@@ -118,39 +119,61 @@ class Model:
         min_confidence: float = 0.0,
         keep: Sequence[str] = (),
         explain: bool = False,
+        pseudonymise: bool | str = False,
     ) -> Predictions:
         """A row for each dict or Account of a list, row of a frame, or account of `userkind.read`.
 
         `coarse` gives parent classes only. An answer below `min_confidence` falls back to its
         parent, then to "unknown". The columns in `keep` are passed through. `explain` adds how
-        much each modality moved the answer, and the words behind it.
+        much each modality moved the answer, and the words behind it. `pseudonymise` replaces ids
+        and handles with keyed hashes, and may be the key.
         """
-        if not 0 <= min_confidence <= 1:
-            raise UserkindError(f"The minimum confidence is from 0 to 1, not {min_confidence}.")
+        accounts = self._accounts(data)
+        kept = [accounts.header(name) for name in ([keep] if isinstance(keep, str) else keep)]
+        if pseudonymise:
+            check_kept(kept)
+        judgements = self._judged(accounts)
+        columns: dict[str, list[Any] | np.ndarray] = {
+            name: [text or None for text in accounts.texts(name)] for name in ("id", "handle")
+        }
+        for name, judgement in judgements.items():
+            columns |= self.answerers[name].columns(*judgement, coarse, min_confidence)
+        if explain:
+            from userkind.inference.explanation import explanation
+
+            with gaps_reported(quietly=True):
+                columns |= explanation(self._runner, self.targets, accounts, columns)
+        if pseudonymise:
+            hashes = Pseudonyms(None if pseudonymise is True else pseudonymise)
+            columns |= {name: hashes.of(name, columns[name]) for name in ("id", "handle")}
+            # An explanation's words may be a handle's or a name's.
+            words = tuple(f"{name}_words_" for name in self.targets)
+            columns = {name: v for name, v in columns.items() if not name.startswith(words)}
+        for name in kept:
+            if name not in ("id", "handle"):  # a kept label must not replace the answer
+                columns[f"{name}_given" if name in columns else name] = accounts.values(name)
+        return Predictions(columns, index=data.index if hasattr(data, "iterrows") else None)
+
+    def judge(self, data: Any) -> dict[str, Judgement]:
+        """For each target, what the graph gives: the arrays behind `predict`."""
+        return self._judged(self._accounts(data))
+
+    def _accounts(self, data: Any) -> Accounts:
         accounts = as_accounts(data, self.fields, self.max_posts)
         if accounts.columns and self._known.isdisjoint(accounts.columns):
             raise UserkindError(
                 f"None of these is a field that the model reads: {listing(accounts.columns)}. "
                 f"It reads: {listing(sorted(self.fields))}."
             )
-        kept = [accounts.header(name) for name in ([keep] if isinstance(keep, str) else keep)]
+        return accounts
+
+    def _judged(self, accounts: Accounts) -> dict[str, Judgement]:
         with gaps_reported():
             outputs = self._outputs(accounts)
-        columns: dict[str, list[Any] | np.ndarray] = {
-            name: [text or None for text in accounts.texts(name)] for name in ("id", "handle")
+        return {
+            name: Judgement(outputs[f"{name}:probabilities"], outputs[f"{name}:answer"])
+            for name in self.targets
         }
-        for name, answerer in self._answerers.items():
-            probabilities, chosen = outputs[f"{name}:probabilities"], outputs[f"{name}:answer"]
-            columns |= answerer.columns(probabilities, chosen, coarse, min_confidence)
-        if explain:
-            from userkind.inference.explanation import explanation
-
-            with gaps_reported(quietly=True):
-                columns |= explanation(self._runner, self.targets, accounts, columns)
-        for name in kept:
-            if name not in ("id", "handle"):  # a kept label must not replace the answer
-                columns[f"{name}_given" if name in columns else name] = accounts.values(name)
-        return Predictions(columns, index=data.index if hasattr(data, "iterrows") else None)
 
     def _outputs(self, accounts: Accounts) -> dict[str, np.ndarray]:
         if not accounts:  # the graph takes no empty batch

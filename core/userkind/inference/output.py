@@ -1,5 +1,6 @@
 """Writing a frame of predictions as CSV, TSV, JSON Lines or Parquet."""
 
+import codecs
 import re
 import sys
 from pathlib import Path
@@ -23,8 +24,11 @@ def check_format(path: PathLike) -> str:
     return suffix
 
 
-def write(frame: pl.DataFrame, path: PathLike | None = None) -> None:
-    """Write to `path`, whole or not at all, in the format of its suffix; or as CSV to stdout."""
+def write(frame: pl.DataFrame, path: PathLike | None = None, for_excel: bool = False) -> None:
+    """Write to `path`, whole or not at all, in the format of its suffix; or as CSV to stdout.
+
+    Excel reads a file as UTF-8 only if it starts with a byte-order mark.
+    """
     if path is None:
         _write_text(frame, ".csv", sys.stdout.buffer)
         return
@@ -33,6 +37,7 @@ def write(frame: pl.DataFrame, path: PathLike | None = None) -> None:
         if suffix == ".parquet":
             frame.write_parquet(file)
         else:
+            file.write(codecs.BOM_UTF8 * for_excel)
             _write_text(frame, suffix, file)
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
+from userkind.errors import UserkindError
 from userkind.inference.manifest import Target
 
 if TYPE_CHECKING:
@@ -69,6 +70,13 @@ def _plain(column: list[Any] | np.ndarray) -> list[Any]:
     return column if isinstance(column, list) else [v if v == v else None for v in column.tolist()]
 
 
+class Judgement(NamedTuple):
+    """Each account's probability of each class, and the place of its answer in `Target.answers`."""
+
+    probabilities: np.ndarray
+    chosen: np.ndarray
+
+
 class Answerer:
     """Turns the graph's outputs for one target into columns."""
 
@@ -89,6 +97,8 @@ class Answerer:
     def columns(
         self, probabilities: np.ndarray, chosen: np.ndarray, coarse: bool, min_confidence: float
     ) -> dict[str, list[Any] | np.ndarray]:
+        if not 0 <= min_confidence <= 1:
+            raise UserkindError(f"The minimum confidence is from 0 to 1, not {min_confidence}.")
         shares = np.rint(probabilities @ self._membership) / 1e6
         rows = np.arange(len(chosen))
         if coarse:

@@ -5,15 +5,18 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from msgspec import Struct
 
 # A datetime, a date as the platform wrote it, or seconds, milli- or microseconds since 1970.
-Time = datetime | str | float | None
+if TYPE_CHECKING:
+    Time = datetime | str | float | None
+else:  # msgspec decodes no union of text and dates
+    Time = Any
 
 
-class Profile(Struct, kw_only=True, gc=False):
+class Profile(Struct, kw_only=True, gc=False, omit_defaults=True):
     """An account as one record shows it. None is "not told", and "" is "known to be empty"."""
 
     id: str | None = None
@@ -31,12 +34,13 @@ class Profile(Struct, kw_only=True, gc=False):
     likes_given: int | None = None
 
 
-class Activity(Struct, gc=False):
+class Activity(Struct, gc=False, omit_defaults=True):
     """What one record says that an account did.
 
     A `post` or a `repost` makes its author an account of the campaign, and so does a `profile`,
     whose `text` may hold the account's latest post. `context` only adds to what is known of its
-    author. A `deletion` withdraws the author's post or repost of that `id`.
+    author. A `deletion` withdraws the author's post or repost of that `id`; with no `id`, it
+    withdraws the whole account.
     """
 
     kind: Literal["post", "repost", "profile", "context", "deletion"]
@@ -53,6 +57,7 @@ class Activity(Struct, gc=False):
     likes_received: int | None = None
     original: Activity | None = None  # the post that a repost passes on
     collected: Time = None  # when the counts and the profile were seen, if not at `time`
+    platform: str | None = None  # if not the reader's
 
 
 class Reader(ABC):

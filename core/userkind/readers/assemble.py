@@ -17,11 +17,13 @@ class Assembly:
     """The accounts in order, and what they did.
 
     `activity` has a row for each post, repost and reposted original. Its `account` is a position
-    in `accounts`, or null for an original whose author is not among them.
+    in `accounts`, or null for an original whose author is not among them. `sightings` has the rows
+    that these came from, each with its `file` and a table's own columns.
     """
 
     accounts: pl.DataFrame
     activity: pl.DataFrame
+    sightings: pl.LazyFrame
 
 
 def assemble(records: pl.DataFrame, narrowing: Narrowing) -> Assembly:
@@ -34,7 +36,9 @@ def assemble(records: pl.DataFrame, narrowing: Narrowing) -> Assembly:
         seen=pl.coalesce("collected", "time"),
     )
     if (records["kind"] == "deletion").any():
-        records = records.filter(~is_kind("deletion").any().over("account", "post"))
+        deleted = is_kind("deletion")
+        closed = (deleted & pl.col("post_id").is_null()).any().over("account")
+        records = records.filter(~deleted.any().over("account", "post") & ~closed)
     members = records.filter(pl.col("chosen") & is_kind("post", "repost", "profile"))
     places = members.select("account").unique(maintain_order=True).with_row_index("place")
     activity = _activity(records)
@@ -42,9 +46,13 @@ def assemble(records: pl.DataFrame, narrowing: Narrowing) -> Assembly:
         _latest(activity, records), on="account", how="left", maintain_order="left"
     )
     activity = activity.join(places, on="account", how="left", maintain_order="left")
+    wanted = ("account", "post", "kind", "record", "file", "lang", "chosen")
+    seen = records.select(pl.selectors.by_name(wanted, require_all=False), pl.col(rf"^\{KEPT}.*$"))
+    sightings = seen.lazy().filter("chosen").join(places.lazy(), on="account", how="left")
     return Assembly(
         accounts.drop("account", "place"),
         activity.drop("account").rename({"place": "account", "words": "text"}),
+        sightings.drop("account").rename({"place": "account"}),
     )
 
 
@@ -86,7 +94,7 @@ def _activity(records: pl.DataFrame) -> pl.DataFrame:
         )
     rows = rows.filter(pl.col("chosen") & ~is_kind("context"))
     newest_first = rows.sort("time", "order", descending=[True, False], nulls_last=True)
-    return newest_first.select("account", "kind", pl.col("post_id").alias("id"), *_POST, *RECEIVED)
+    return newest_first.select("account", "post", "kind", *_POST, *RECEIVED, id="post_id")
 
 
 def _latest(activity: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:

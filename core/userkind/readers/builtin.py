@@ -8,6 +8,7 @@ from userkind.readers.platforms import (
     twitter_v1,
     twitter_v2,
     twitter_web,
+    watched,
 )
 
 
@@ -29,4 +30,5 @@ def userkind_readers() -> list[type[Reader]]:
         bluesky.Jetstream,
         mastodon.Statuses,
         mastodon.Accounts,
+        watched.Watched,
     ]

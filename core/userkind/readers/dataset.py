@@ -13,11 +13,11 @@ from userkind.errors import UserkindError, listing
 from userkind.fields import plain
 from userkind.files import PathLike
 from userkind.mentions import MENTIONED, mentions_of
-from userkind.readers.assemble import assemble
+from userkind.readers.assemble import Assembly, assemble
 from userkind.readers.history import mentioned, timelines
 from userkind.readers.labels import with_labels
 from userkind.readers.layout import TABLE_FIELDS, Rows
-from userkind.readers.narrowing import Narrowing, When
+from userkind.readers.narrowing import EVERYTHING, Narrowing, When
 from userkind.readers.one_file import read_file
 from userkind.readers.records import KEPT, RECEIVED, is_kind, stacked
 from userkind.readers.source import Memory
@@ -33,16 +33,14 @@ class Dataset(Accounts):
     """
 
     def __init__(
-        self,
-        accounts: pl.DataFrame,
-        activity: pl.DataFrame,
-        files: list[FileSummary],
+        self, assembly: Assembly, files: list[FileSummary], narrowing: Narrowing = EVERYTHING
     ) -> None:
+        accounts = assembly.accounts
         columns = accounts.drop("lang").get_columns()
         super().__init__({c.name.removeprefix(KEPT): c for c in columns}, len(accounts))
         self.langs = accounts["lang"]
-        self.activity = activity
-        self.files = files
+        self.activity, self.sightings = assembly.activity, assembly.sightings
+        self.files, self.narrowing = files, narrowing
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self):,} accounts from {listing(f.path for f in self.files)}>"
@@ -58,20 +56,22 @@ class Dataset(Accounts):
         pairs = zip(mentioned(self.activity, len(self)), self.texts("text"), strict=True)
         return given.mentioning(own or mentions_of(Post(text=text)) for own, text in pairs)
 
-    def counts(self) -> pl.DataFrame:
+    def counts(self, activity: pl.DataFrame | None = None) -> pl.DataFrame:
         """Each account's posts and reposts, and the reposts and likes that its posts received.
 
-        A count is null where the input does not tell it, as for a list of profiles.
+        A count is null where the input does not tell it, as for a list of profiles. With a part
+        of the `activity`, only that is counted.
         """
-        done = self.activity.group_by("account").agg(
+        activity = self.activity if activity is None else activity
+        done = activity.group_by("account").agg(
             posts=is_kind("post").sum(),
             reposts=is_kind("repost").sum(),
             **{name: pl.col(name).sum() for name in RECEIVED},
         )
         places = pl.select(account=pl.int_range(len(self), dtype=pl.get_index_type()))
         counts = places.join(done, on="account", how="left", maintain_order="left").drop("account")
-        told = [name for name in RECEIVED if self.activity[name].count()]
-        told += ["posts", "reposts"] if len(self.activity) else []
+        told = [name for name in RECEIVED if activity[name].count()]
+        told += ["posts", "reposts"] if len(activity) else []
         return counts.cast(pl.Int64).with_columns(
             pl.col(name).fill_null(0) if name in told else pl.lit(None, pl.Int64).alias(name)
             for name in counts.columns
@@ -109,42 +109,56 @@ def read(
     `max_posts` above 1, each account has a column of that many own `posts` at most, newest first.
     """
     files = _listed(paths)
-    chosen = _chosen_columns(columns or {})
+    chosen = chosen_columns(columns or {})
     if rows not in (None, *get_args(Rows)):
         raise UserkindError(f'rows is "{rows}". Give "posts" or "accounts".')
     narrowing = Narrowing.of(hashtags, langs, since, until)
     frames, summaries, numbered = [], [], 0
-    for path in files:
+    for number, path in enumerate(files):
         records, summary = read_file(
             path, columns=chosen, rows=rows, strict=strict, needs_dates=narrowing.needs_dates
         )
-        frames.append(records.with_columns(pl.col("record") + numbered))
+        frames.append(records.with_columns(pl.col("record") + numbered, file=number))
         numbered += records.select(pl.col("record").max()).item() or 0
         summaries.append(summary)
     everything = pl.concat(frames, how="diagonal_relaxed")
     assembly = assemble(everything, narrowing)
-    accounts = assembly.accounts
-    if accounts.is_empty():
-        narrowed = narrowing != Narrowing.of((), (), None, None)
+    if assembly.accounts.is_empty():
         raise UserkindError(
             f"No account in {listing(summary.path for summary in summaries)} "
             + (
                 "passes --hashtag, --since, --until and --lang."
-                if narrowed
+                if narrowing != EVERYTHING
                 else "posts or is listed."
             )
         )
     if labels is not None:
-        records, summary = read_file(
-            _listed([labels])[0], columns=chosen, rows="accounts", strict=strict
-        )
-        accounts = with_labels(accounts, records, summary)
+        records, summary = read_account_table(labels, chosen, strict)
+        assembly.accounts = with_labels(assembly.accounts, records, summary)
         summaries.append(summary)
     _check_found(chosen, summaries)
-    dataset = Dataset(accounts, assembly.activity, summaries)
+    dataset = Dataset(assembly, summaries, narrowing)
     if max_posts > 1:
         dataset.columns["posts"] = timelines(dataset.activity, len(dataset), max_posts)
     return dataset
+
+
+def read_account_table(
+    source: Any, columns: Mapping[str, str] = {}, strict: bool = False
+) -> tuple[pl.DataFrame, FileSummary]:
+    """The rows of a file, frame or list that is about accounts, such as their labels."""
+    records, summary = read_file(
+        _listed([source])[0], columns=columns, rows="accounts", strict=strict
+    )
+    return records.filter(is_kind("profile")), summary
+
+
+def read_part(lines: bytes, name: str = "the lines") -> Dataset:
+    """The accounts, if any, of some JSON Lines that are known to be sound. Nothing is logged."""
+    records, summary = read_file(
+        Memory(name, lines), columns={}, rows=None, strict=False, quiet=True
+    )
+    return Dataset(assemble(records.with_columns(file=0), EVERYTHING), [summary])
 
 
 def read_apart(items: Sequence[Mapping[str, Any]]) -> Dataset:
@@ -161,16 +175,16 @@ def read_apart(items: Sequence[Mapping[str, Any]]) -> Dataset:
     blanks = empty.to_frame().with_columns(kind=pl.lit("profile"), record=-pl.col("line"))
     records = stacked([records, blanks]).sort("line", maintain_order=True)
     apart = pl.format("{} {}", "line", pl.col("platform").fill_null(""))  # platforms never join
-    assembly = assemble(records.with_columns(platform=apart), Narrowing.of((), (), None, None))
-    platform = pl.col("platform").str.extract(" (.+)")
-    return Dataset(assembly.accounts.with_columns(platform), assembly.activity, [summary])
+    assembly = assemble(records.with_columns(platform=apart), EVERYTHING)
+    assembly.accounts = assembly.accounts.with_columns(pl.col("platform").str.extract(" (.+)"))
+    return Dataset(assembly, [summary])
 
 
 def _listed(given: Iterable[Any]) -> list[PathLike | Memory]:
     sources: dict[object, PathLike | Memory] = {}
     for data in given:
-        if hasattr(data, "to_csv") or hasattr(data, "write_parquet"):
-            sources[id(data)] = Memory.of(data)
+        if isinstance(data, Memory) or hasattr(data, "to_csv") or hasattr(data, "write_parquet"):
+            sources[id(data)] = data if isinstance(data, Memory) else Memory.of(data)
             continue
         several = isinstance(data, Iterable) and not isinstance(data, str | Mapping | BaseModel)
         items = list(data) if several else [data]
@@ -186,7 +200,7 @@ def _listed(given: Iterable[Any]) -> list[PathLike | Memory]:
     return list(sources.values())
 
 
-def _chosen_columns(columns: Mapping[str, str]) -> dict[str, str]:
+def chosen_columns(columns: Mapping[str, str]) -> dict[str, str]:
     fields = {plain(field): field for field in TABLE_FIELDS}
     if unknown := [field for field in columns if plain(field) not in fields]:
         raise UserkindError(

@@ -14,18 +14,22 @@ def timelines(activity: pl.DataFrame, accounts: int, limit: int) -> list[list[Po
         pl.col(LISTS).fill_null("").str.extract_all(r"\S+")
     )
     posts: list[list[Post]] = [[] for _ in range(accounts)]
-    for row in newest.drop("kind", "repost_of", "written", "author").iter_rows(named=True):
+    for row in newest.drop("post", "kind", "repost_of", "written", "author").iter_rows(named=True):
         posts[row.pop("account")].append(Post(**row))
     return [written or None for written in posts]
+
+
+def names_mentioned(text: pl.Expr) -> pl.Expr:
+    """The handles or ids in a post's own list of mentions, or else in its text."""
+    listed = pl.col("mentions").replace("", None).str.extract_all(NAME)
+    typed = text.str.replace(CUT_SHORT, "").str.extract_all(MENTION)
+    return pl.coalesce(listed, typed.list.eval(pl.element().str.extract(MENTION)))
 
 
 def mentioned(activity: pl.DataFrame, accounts: int) -> list[list[str]]:
     """The lower-case handles, or else the ids, of those whom each account mentions or reposts."""
     done = activity.filter(is_kind("post", "repost"))
-    listed = pl.col("mentions").replace("", None).str.extract_all(NAME)
-    whole = pl.col("written").str.replace(CUT_SHORT, "")
-    typed = whole.str.extract_all(MENTION).list.eval(pl.element().str.extract(MENTION))
-    mentions = done.select("account", name=pl.coalesce(listed, typed)).explode("name")
+    mentions = done.select("account", name=names_mentioned(pl.col("written"))).explode("name")
     reposts = done.select("account", id="repost_of").join(
         activity.select("id", name="author"), on="id"
     )

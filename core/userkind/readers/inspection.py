@@ -18,7 +18,7 @@ class Inspection:
     data: Dataset
 
     def to_dict(self) -> dict[str, Any]:
-        hidden = ("strict", "unit")
+        hidden = ("strict", "unit", "size", "sha256", "doubtful_date")
         return {
             "files": [
                 {key: value for key, value in asdict(file).items() if key not in hidden}

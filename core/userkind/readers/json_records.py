@@ -110,7 +110,7 @@ class _Sorter:
         self._summary.records += not activities
         for activity in activities:
             if activity.author.id or activity.author.handle or activity.kind == "profile":
-                self.activity.add(line, reader.platform, activity)
+                self.activity.add(line, activity.platform or reader.platform, activity)
                 self._summary.records += 1
             else:
                 self._summary.skip(line, "the post has no author. Collect it with its author's id.")

@@ -5,7 +5,7 @@ import polars as pl
 from userkind.errors import UserkindError, listing
 from userkind.fields import COUNT_FIELDS, TEXT_FIELDS, WEB_ADDRESS
 from userkind.readers.identity import LOWER_HANDLE
-from userkind.readers.records import KEPT, is_kind
+from userkind.readers.records import KEPT
 from userkind.readers.summary import FileSummary, counted, log
 
 _KEYS = ("id", "platform", "handle")
@@ -13,13 +13,7 @@ _KEYS = ("id", "platform", "handle")
 
 def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -> pl.DataFrame:
     """Add the label file's columns to the accounts that it names. It never adds an account."""
-    labels = labels.filter(is_kind("profile"))
-    if all(labels[key].null_count() == len(labels) for key in ("id", "handle")):
-        raise UserkindError(
-            f"{summary.path} has no id or handle column to join its labels by. "
-            f"Its other columns are: {listing(summary.ignored)}."
-        )
-    pairs = _pairs(accounts, labels, summary)
+    pairs = paired(accounts, labels, summary)
     # The file's own id and handle columns say nothing new, and may differ in spelling alone.
     key_columns = {KEPT + h for key in _KEYS for h in summary.columns.get(key, [])}
     fields = [f for f in (*TEXT_FIELDS, *COUNT_FIELDS) if f in summary.columns and f not in _KEYS]
@@ -31,7 +25,7 @@ def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSumma
         )
     for name in names:
         given = pairs.select("place", "line", value=labels[name].gather(pairs["label"]))
-        values = _agreed(given.drop_nulls("value"), name.removeprefix(KEPT), summary)
+        values = agreed(given.drop_nulls("value"), name.removeprefix(KEPT), summary)
         column = accounts.get_column(name, default=None)
         if column is None:
             column = labels[name].clear(len(accounts))
@@ -48,8 +42,13 @@ def _is_address(pictures: pl.Series) -> pl.Series:
     return pictures.str.contains(WEB_ADDRESS)
 
 
-def _pairs(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -> pl.DataFrame:
+def paired(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -> pl.DataFrame:
     """The `place` of the account that each `label` row names."""
+    if all(labels[key].null_count() == len(labels) for key in ("id", "handle")):
+        raise UserkindError(
+            f"{summary.path} has no id or handle column to join its labels by. "
+            f"Its other columns are: {listing(summary.ignored)}."
+        )
     ours = accounts.select("id", "platform", handle=LOWER_HANDLE).with_row_index("place")
     theirs = labels.select("line", "id", "platform", handle=LOWER_HANDLE).with_row_index("label")
     same_platform = (pl.col("platform") == pl.col("platform_right")).fill_null(True)
@@ -76,7 +75,7 @@ def _pairs(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -
     return clear
 
 
-def _agreed(given: pl.DataFrame, name: str, summary: FileSummary) -> pl.DataFrame:
+def agreed(given: pl.DataFrame, name: str, summary: FileSummary) -> pl.DataFrame:
     """One value for each account: none where the rows that name it disagree."""
     spellings = pl.col("value").cast(pl.String).str.to_lowercase().n_unique().over("place")
     conflicts = given.filter(spellings > 1)

@@ -12,6 +12,7 @@ from userkind.readers.dates import parse_dates
 from userkind.readers.records import is_kind
 
 When = str | date | None
+BEFORE_HASHTAG = r"(?:^|[^\w&/])[#＃]"  # not in a word, an entity or an address
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Narrowing:
         if self.hashtags:
             _require(records, "--hashtag", "text", "hashtags")
             tags = "|".join(map(pl.escape_regex, self.hashtags))
-            written = pl.col("text").str.contains(rf"(?i)(?:^|[^\w&/])[#＃](?:{tags})\b")
+            written = pl.col("text").str.contains(rf"(?i){BEFORE_HASHTAG}(?:{tags})\b")
             listed = pl.col("hashtags").str.contains(rf"(?i)(?:^| )(?:{tags})(?: |$)")
             tests.append(written | listed)
         if self.langs:
@@ -60,6 +61,9 @@ class Narrowing:
         # Beside posts, a listed profile only describes an account that a post brought in.
         has_posts = is_kind("post", "repost").any()
         return passes & ~(is_kind("profile") & has_posts)
+
+
+EVERYTHING = Narrowing((), (), None, None)
 
 
 def _words(given: Iterable[str]) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ def read_file(
     rows: Rows | None,
     strict: bool,
     needs_dates: bool = False,
+    quiet: bool = False,
 ) -> tuple[pl.DataFrame, FileSummary]:
     """The file's records, with `record` numbering those that it holds, and how it was read."""
     with opened(path, strict=strict) as source:
@@ -51,7 +52,8 @@ def read_file(
             f"{listing(damaged, 5)}). Export the file again in UTF-8."
         )
     records = _with_dates(records, summary, needs_dates)
-    summary.announce()
+    if not quiet:
+        summary.announce()
     if not isinstance(path, Memory):
         records = _with_pictures_found(records, Path(path).parent)
     return _with_own_words(records), summary
@@ -77,6 +79,7 @@ def _with_dates(records: pl.DataFrame, summary: FileSummary, needed: bool) -> pl
     written, lines = records["time"], records["line"]
     dates = parse_dates(written)
     timed = records.with_columns(dates.moments, parse_dates(records["collected"]).moments)
+    summary.doubtful_date = None if dates.doubt is None else written[dates.doubt]
     if not needed:
         return timed
     if dates.doubt is not None:

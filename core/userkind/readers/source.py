@@ -1,5 +1,6 @@
 """One input as bytes or lines of text, whether it is a file or a pipe, compressed or not."""
 
+import hashlib
 import io
 import json
 import os
@@ -115,7 +116,10 @@ def opened(path: PathLike | Memory, *, strict: bool) -> Iterator[Source]:
     summary = FileSummary("stdin" if name == "-" else name, strict)
     with ExitStack() as stack:
         file = io.BytesIO(path.content) if isinstance(path, Memory) else _seekable(name, stack)
-        size = file.seek(0, os.SEEK_END)
+        if isinstance(path, Memory) or file.name != name:  # it cannot be read again
+            file.seek(0)
+            summary.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+        summary.size = size = file.seek(0, os.SEEK_END)
         show = stack.enter_context(byte_progress(Path(summary.path).name, size))
 
         def watch(unpacked: int) -> None:
@@ -130,7 +134,7 @@ def opened(path: PathLike | Memory, *, strict: bool) -> Iterator[Source]:
 
 def _seekable(name: str, stack: ExitStack) -> IO[bytes]:
     try:
-        file = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))  # noqa: SIM115
+        file = sys.stdin.buffer if name == "-" else stack.enter_context(open(name, "rb"))  # noqa: PTH123, SIM115
     except OSError as error:
         fix = "Name the files in it." if Path(name).is_dir() else "Check the path."
         raise UserkindError(f"Cannot read {name}: {error.strerror}. {fix}") from None

@@ -1,7 +1,11 @@
 """What one file was taken for, and which of its records were skipped."""
 
+import hashlib
 import logging
+import mmap
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from userkind.errors import UserkindError
 
@@ -31,6 +35,20 @@ class FileSummary:
     skipped: int = 0
     problems: list[str] = field(default_factory=list)
     unit: str = "line"
+    size: int = 0
+    sha256: str | None = None
+    doubtful_date: str | None = None  # one that may have its day or its month first
+
+    def checksum(self) -> str | None:
+        """The SHA-256 of what was read. Most jobs have no use for it, so a file is hashed late."""
+        if self.sha256 is None:
+            with (
+                suppress(OSError, ValueError),  # it has gone, or shrunk
+                Path(self.path).open("rb") as file,
+                mmap.mmap(file.fileno(), self.size, access=mmap.ACCESS_READ) as content,
+            ):
+                self.sha256 = hashlib.sha256(content).hexdigest()
+        return self.sha256
 
     def at(self, line: int) -> str:
         return f"{self.path}, {self.unit} {line}" if line else self.path
@@ -47,12 +65,15 @@ class FileSummary:
     def warn(self, message: str) -> None:
         log.warning("%s: %s", self.path, message)
 
-    def headline(self) -> str:
+    def description(self) -> str:
         """What the file was taken for."""
         contents = [*self.readers, *([f"a table of {self.rows}"] if self.rows else [])]
         usual = self.encoding in (None, "ascii", "utf-8", "utf-8-sig")
         encoding = "" if usual else f" in {self.encoding}"
-        return f"{self.path}: {self.format}{encoding}, {' and '.join(contents)}"
+        return f"{self.format}{encoding}, {' and '.join(contents)}"
+
+    def headline(self) -> str:
+        return f"{self.path}: {self.description()}"
 
     def announce(self) -> None:
         log.info("%s, %s", self.headline(), counted(self.records, "record"))

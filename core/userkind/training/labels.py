@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,15 +88,15 @@ def branchings(column: str, target: Target, labels: Labels, flat: bool) -> Itera
             yield Branching(column, children, y)
 
 
-def class_shares(target: Target, labels: Labels) -> NDArray[np.float64]:
-    """How common each class is. A parent's labels are shared out as its children's are."""
-    counts = Counter(labels)
-    members = np.array(target.membership())
-    shares = np.array([counts[name] for name in target.classes], dtype=np.float64)
-    for inside, answer in zip(members.T, target.answers, strict=True):
-        if answer in target.parents.values():
-            shares[inside] *= 1 + counts[answer] / shares[inside].sum()
-    return shares / float(shares.sum())
+def class_shares(
+    target: Target, labels: Labels, weights: Iterable[float] = ()
+) -> NDArray[np.float64]:
+    """How common each class is among these labels."""
+    counts: defaultdict[str, float] = defaultdict(float)
+    for label, weight in zip(labels, chain(weights, repeat(1)), strict=False):
+        if label:
+            counts[label] += float(weight)
+    return target.shares(counts)
 
 
 def _check_classes(column: str, names: list[str]) -> None:

@@ -14,12 +14,14 @@ from userkind.inference.manifest import Manifest, SavedBackbone, SavedExtractor
 from userkind.inference.runner import ATTENTION
 from userkind.networks import Compiled
 from userkind.onnx_file import serialise
-from userkind.plugin import Backbone, Extractor, Tensor, Trainable
+from userkind.plugin import Backbone, Extractor, JointHead, Tensor, Trainable
 from userkind.registry import Recipe
 from userkind.training.answers import Fused
 from userkind.training.card import card
 from userkind.training.examples import Examples
 from userkind.training.features import Features
+from userkind.training.kit import head_of
+from userkind.training.labels import class_shares
 
 
 def pack(
@@ -57,6 +59,7 @@ def pack(
         assets={name: checksum(content) for name, content in assets.items()},
         recipe=described,
         trained_on=examples.counts,
+        priors={name: _prior(recipe, examples, name, t) for name, t in targets.items()},
         scores=fused.scores,
     )
     files = {folder.GRAPH: file.content}
@@ -69,6 +72,14 @@ def pack(
             files |= {network.conversion.file: network.content for network in compiled.networks}
     files[folder.CARD] = card(manifest, files).encode()
     return Model(manifest, files, assets, device=device)
+
+
+def _prior(recipe: Recipe, examples: Examples, name: str, target: Target) -> list[float]:
+    """The mix of classes that the head learned from, once every weight is applied."""
+    shares = class_shares(target, examples.labels[name], examples.weights)
+    if isinstance(head := head_of(recipe), JointHead):
+        shares **= 1 - head.options.balance
+    return [round(share, 6) for share in (shares / shares.sum()).tolist()]
 
 
 def _without_path(options: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from msgspec import Struct, convert, field
 from userkind.plugin import Activity, Profile, Reader
 
 INVALID_HANDLE = "handle.invalid"  # shown for every account whose domain has lapsed
-_KINDS = ("app.bsky.feed.post", "app.bsky.feed.repost")
+_KINDS, _PROFILE = ("app.bsky.feed.post", "app.bsky.feed.repost"), "app.bsky.actor.profile"
+COLLECTIONS = (*_KINDS, _PROFILE)  # those that are read
 
 
 class _Actor(Struct, rename="camel"):
@@ -122,11 +123,16 @@ class _Identity(Struct):
     handle: str | None = None
 
 
+class _Status(Struct):
+    status: str | None = None
+
+
 class _Event(Struct):
     did: str
     time_us: int
     commit: _Commit = field(default_factory=_Commit)
     identity: _Identity | None = None
+    account: _Status | None = None
 
 
 class Posts(Reader):
@@ -191,7 +197,7 @@ class Jetstream(Reader):
         author, commit = Profile(id=record.did), record.commit
         if commit.collection in _KINDS:
             activity = _committed(author, commit)
-        elif commit.collection == "app.bsky.actor.profile":
+        elif commit.collection == _PROFILE:
             actor = convert({**commit.record, "did": "", "handle": "", "avatar": None}, _Actor)
             author.name, author.description = actor.display_name, actor.description
             author.pronouns, author.url = actor.pronouns, actor.website
@@ -199,6 +205,8 @@ class Jetstream(Reader):
         elif record.identity:
             author.handle = record.identity.handle
             activity = Activity("context", author)
+        elif record.account and record.account.status == "deleted":
+            activity = Activity("deletion", author)
         else:
             return
         activity.collected = record.time_us

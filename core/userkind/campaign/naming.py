@@ -1,0 +1,42 @@
+"""Whom a report may name. It gets passed around, and a person's inferred type is theirs to tell."""
+
+import numpy as np
+import polars as pl
+
+from userkind.campaign.audit import answer_of
+from userkind.campaign.roster import Typing, judgement_of
+from userkind.inference import Target, load
+from userkind.inference.predictions import Judgement
+from userkind.readers import Dataset
+
+SURE = 0.95
+ORGANIZATION = "organization"
+_ITS_SPELLINGS = (ORGANIZATION, "organisation", "org", "brand", "company", "institution")
+
+
+def names_of(data: Dataset, roster: pl.DataFrame, typing: Typing, everyone: bool) -> pl.Series:
+    """What to call each account; null for those that stay unnamed."""
+    accounts = data.to_polars()
+    names = accounts.select(pl.coalesce("handle", "name", "id")).to_series()
+    if everyone:
+        return names
+    sure = np.ones(len(data), bool)
+    for name, target in typing.model.targets.items():
+        if label := _organization(target):
+            sure &= _is_sure(target, label, judgement_of(roster, name))
+            if answer_of(name) in roster:
+                sure &= (roster[answer_of(name)] == label).fill_null(True).to_numpy()
+    # Another model may not know the class, or may have learnt it from a few accounts.
+    if (default := load()).files != typing.model.files:
+        for name, judgement in default.judge(data).items():
+            sure &= _is_sure(default.targets[name], ORGANIZATION, judgement)
+    return names.set(pl.Series(~sure), None)
+
+
+def _organization(target: Target) -> str | None:
+    return next((name for name in target.classes if name.casefold() in _ITS_SPELLINGS), None)
+
+
+def _is_sure(target: Target, label: str, judgement: Judgement) -> np.ndarray:
+    place = target.classes.index(label)
+    return np.asarray((judgement.chosen == place) & (judgement.probabilities[:, place] >= SURE))

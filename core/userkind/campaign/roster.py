@@ -1,0 +1,81 @@
+"""A row for each account: what it did, and what the model makes of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from userkind.campaign.estimates import Floats, memberships
+from userkind.inference import Model
+from userkind.inference.manifest import UNKNOWN
+from userkind.inference.predictions import Judgement
+from userkind.mentions import MENTIONED
+from userkind.readers import Dataset
+
+MEASURES = ("accounts", "posts", "reposts", "reposts_received", "likes_received")
+_POSTED = ("text", "posts", MENTIONED)
+
+
+def type_of(target: str) -> str:
+    """The roster's column of answers. A target may itself be called `posts`."""
+    return f"{target}:type"
+
+
+def judgement_of(roster: pl.DataFrame, target: str, view: str = "whole") -> Judgement:
+    return Judgement(*(roster[f"{target}:{view} {part}"].to_numpy() for part in Judgement._fields))
+
+
+@dataclass(frozen=True)
+class Typing:
+    """A model, and how its answers are to be given."""
+
+    model: Model
+    coarse: bool = False
+    min_confidence: float = 0.0
+
+    @property
+    def _judges_profiles(self) -> bool:
+        """Whether the model reads posts, and has learnt what it means when they are missing."""
+        stacked = self.model.manifest.recipe["training"]["fusion"] == "stacked"
+        return stacked and not self.model.fields.isdisjoint(_POSTED)
+
+    def roster(self, data: Dataset) -> pl.DataFrame:
+        """The `MEASURES`, and for each target the answer and the judgement behind it."""
+        views = {"whole": self.model.judge(data)}
+        if self._judges_profiles:
+            views["profile"] = self.model.judge(data.without(_POSTED))
+        columns = [
+            pl.Series(f"{target}:{view} {part}", values)
+            for view, judgements in views.items()
+            for target, judgement in judgements.items()
+            for part, values in judgement._asdict().items()
+        ]
+        for target, judgement in views["whole"].items():
+            answerer = self.model.answerers[target]
+            answers = answerer.columns(*judgement, self.coarse, self.min_confidence)[target]
+            columns.append(pl.Series(type_of(target), answers, pl.String))
+        return data.counts().with_columns(*columns, accounts=pl.lit(1, pl.Int64))
+
+    def types(self, roster: pl.DataFrame, target: str) -> list[str]:
+        """Each class even if it is empty, and then any other answer that was given."""
+        given = sorted(roster[type_of(target)].unique(), key=lambda a: (a == UNKNOWN, a))
+        return list(dict.fromkeys([*self.classes(target), *given]))
+
+    def classes(self, target: str) -> tuple[str, ...]:
+        own = self.model.targets[target]
+        return own.top_level if self.coarse else own.classes
+
+    def shown_as(self, target: str) -> dict[str, str]:
+        """The type that each of the target's answers is counted under."""
+        own = self.model.targets[target]
+        return {answer: own.lineage(answer)[-1 if self.coarse else 0] for answer in own.answers}
+
+    def memberships(self, roster: pl.DataFrame, target: str) -> dict[str, Floats]:
+        """For each type, how much of each account belongs to it."""
+        own, prior = self.model.targets[target], self.model.manifest.prior(target)
+        of_profile = judgement_of(roster, target, "profile") if self._judges_profiles else None
+        shares = memberships(own, prior, judgement_of(roster, target), of_profile)
+        types = np.array(list(self.shown_as(target).values()))
+        return {
+            kind: shares[:, types == kind].sum(axis=1) for kind in dict.fromkeys(types.tolist())
+        }

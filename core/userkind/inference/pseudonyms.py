@@ -1,0 +1,66 @@
+"""Keyed hashes in place of ids and handles. Without the key, nobody can try a list of handles."""
+
+import hmac
+import logging
+import os
+import secrets
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+
+from userkind.errors import UserkindError, listing
+from userkind.fields import field_name, plain
+
+KEY_VARIABLE = "USERKIND_KEY"
+_SHORTEST_KEY = 16
+_HARMLESS = (None, "platform", "verified")
+_OF_A_POST = ("id", "idstr", "url", "uri", "link", "permalink")
+
+
+class Pseudonyms:
+    """With the `key` given, else that in the environment, else one that is made for this user."""
+
+    def __init__(self, key: str | None = None) -> None:
+        self._key = (key or os.environ.get(KEY_VARIABLE) or _own_key()).encode()
+        if len(self._key) < _SHORTEST_KEY:
+            raise UserkindError(f"A key for pseudonyms needs {_SHORTEST_KEY} characters or more.")
+
+    def of(self, field: str, values: Iterable[str | None]) -> list[str | None]:
+        """The same for a handle in any case. Its letter keeps it from passing for a number."""
+        texts = (
+            value and f"{field}:{value.lower() if field == 'handle' else value}" for value in values
+        )
+        return [
+            text
+            and field[0]
+            + hmac.digest(self._key, text.encode(errors="replace"), "sha256")[:10].hex()
+            for text in texts
+        ]
+
+
+def check_kept(columns: Iterable[str]) -> None:
+    """Refuse the columns that would tell who is behind a pseudonym."""
+    if telling := [
+        name
+        for name in columns
+        if name not in ("id", "handle")
+        and (
+            field_name(name) not in _HARMLESS
+            or plain(name) in _OF_A_POST
+            or name.lower().endswith(("_id", "_url"))
+        )
+    ]:
+        raise UserkindError(f"Keeping {listing(telling)} would undo the pseudonyms. Leave it out.")
+
+
+def _own_key() -> str:
+    from platformdirs import user_config_path
+
+    file = user_config_path("userkind", ensure_exists=True) / "key"
+    if not file.exists():
+        # Only its owner can read a temporary file, and a link is made whole or not at all.
+        with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
+            print(secrets.token_hex(32), file=draft, flush=True)
+            file.hardlink_to(draft.name)
+    logging.getLogger("userkind").info("The pseudonyms' key is in %s. Keep it to yourself.", file)
+    return file.read_text("utf-8").strip()

@@ -1,0 +1,1 @@
+"""Getting labels for a campaign's accounts."""
