@@ -84,6 +84,21 @@ def peers(model, data, answers, shares, intervals, found) -> None:
     found["Gap to ppi-python"].append(np.abs(shares["ppi-python"] - shares["Audited"]).max())
 
 
+def whole(name: str, pool: pl.DataFrame, model: userkind.Model) -> list[str]:
+    """A data set as one campaign: its true, counted and corrected shares, and who is named."""
+    coarse = "individual" in pool["label"]
+    report = userkind.report(userkind.read(pool.drop("label"), rows="accounts"), model, coarse)
+    kinds = sorted(pool["label"].unique())
+    shares = [
+        [(pool["label"] == kind).mean() for kind in kinds],
+        [report.targets[TARGET][kind]["shares"]["accounts"] for kind in kinds],
+        [report.estimates[TARGET]["corrected"][kind]["accounts"] for kind in kinds],
+    ]
+    named, firm = report.roster["name"].is_not_null(), pool["label"] == "organization"
+    counts = [f"{(named & some).sum()} of {some.sum():,}" for some in (firm, ~firm)]
+    return [name, *(" / ".join(f"{share:.0%}" for share in own) for own in shares), *counts]
+
+
 def main(data: Path) -> None:
     def fold_0(name: str, label: str) -> pl.DataFrame:
         frame = userkind.read(data / name / "accounts.csv.gz").to_polars().filter(fold="0")
@@ -103,7 +118,18 @@ def main(data: Path) -> None:
         [name, *(f"{np.mean(own[name]):.4f}" if name in own else "" for own in results.values())]
         for name in sorted(results["CrowdFlower"])
     ]
-    print(table(["Mean over the campaigns", *results], rows))
+    print(table(["Mean over the campaigns", *results], rows), end="\n\n")
+
+    pools = {"CrowdFlower": crowdflower, "Humanizr": fold_0("humanizr", "label")}
+    for name in ("profiles.json.gz", "posts.jsonl.gz"):
+        frame = userkind.read(
+            data / "congress" / name, labels=data / "congress/labels.csv"
+        ).to_polars()
+        pools[name] = frame.select(*model.fields & {*frame.columns}, label=TARGET).drop_nulls(
+            "label"
+        )
+    headers = ["Accounts", "True", "Counted", "Corrected", "Organizations named", "People named"]
+    print(table(headers, [whole(name, pool, model) for name, pool in pools.items()]))
 
 
 if __name__ == "__main__":

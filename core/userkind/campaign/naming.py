@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from userkind.accounts import Accounts
 from userkind.campaign.audit import answer_of
 from userkind.campaign.roster import Typing, judgement_of
 from userkind.inference import Target, load
@@ -26,10 +27,13 @@ def names_of(data: Dataset, roster: pl.DataFrame, typing: Typing, everyone: bool
             sure &= _is_sure(target, label, judgement_of(roster, name))
             if answer_of(name) in roster:
                 sure &= (roster[answer_of(name)] == label).fill_null(True).to_numpy()
-    # Another model may not know the class, or may have learnt it from a few accounts.
-    if (default := load()).files != typing.model.files:
-        for name, judgement in default.judge(data).items():
-            sure &= _is_sure(default.targets[name], ORGANIZATION, judgement)
+    # Another model may not know the class, or may have learnt it from a few accounts. And a public
+    # figure's staff write as an organization does, so the name must look like one by itself too.
+    default, candidates = load(), np.flatnonzero(sure)
+    asked = Accounts(accounts[candidates].to_dict(), len(candidates))
+    for view, least in ((asked, SURE), (asked.without({*asked.columns} - {"handle", "name"}), 0)):
+        for name, judgement in default.judge(view).items():
+            sure[candidates] &= _is_sure(default.targets[name], ORGANIZATION, judgement, least)
     return names.set(pl.Series(~sure), None)
 
 
@@ -37,6 +41,6 @@ def _organization(target: Target) -> str | None:
     return next((name for name in target.classes if name.casefold() in _ITS_SPELLINGS), None)
 
 
-def _is_sure(target: Target, label: str, judgement: Judgement) -> np.ndarray:
+def _is_sure(target: Target, label: str, judgement: Judgement, least: float = SURE) -> np.ndarray:
     place = target.classes.index(label)
-    return np.asarray((judgement.chosen == place) & (judgement.probabilities[:, place] >= SURE))
+    return np.asarray((judgement.chosen == place) & (judgement.probabilities[:, place] >= least))

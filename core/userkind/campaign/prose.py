@@ -13,6 +13,7 @@ from userkind.readers.summary import counted
 if TYPE_CHECKING:
     from userkind.campaign.reporting import Report
 
+_ATTENTION = ("likes_received", "reposts_received", "posts")  # the most telling first
 _MOST_TYPES = 5  # in one sentence
 
 
@@ -52,11 +53,7 @@ def findings(report: Report) -> Iterator[str]:
         if attention := _attention(estimates["corrected"]):
             yield _sentence(about + attention)
     if report.top_ten and (totals["accounts"] or 0) > 20:
-        measure = next(
-            m
-            for m in ("likes_received", "reposts_received", "posts", "reposts")
-            if m in report.top_ten
-        )
+        measure = next(m for m in (*_ATTENTION, "reposts") if m in report.top_ten)
         share = percent(report.top_ten[measure]["share"])
         yield f"Ten accounts hold {share} of the {spoken(measure)}."
     if report.network and (top := report.network["top"]["in_degree"])["size"] > 1:
@@ -94,15 +91,15 @@ def _mix(estimates: Figures) -> str:
 def _attention(corrected: Figures) -> str | None:
     """The type that gets the most beyond its numbers."""
     told = [name for name, share in next(iter(corrected.values())).items() if share is not None]
-    measure = next((m for m in ("likes_received", "reposts_received", "posts") if m in told), None)
+    measure = next((m for m in _ATTENTION if m in told), None)
     if measure is None:
         return None
     kind = max(corrected, key=lambda k: corrected[k][measure] - corrected[k]["accounts"])
-    verbs = {"posts": "wrote {} of the posts", "reposts_received": "drew {} of the reposts"}
-    verbs["likes_received"] = "drew {} of the likes"
-    parts = [verb.format(percent(corrected[kind][m])) for m, verb in verbs.items() if m in told]
+    parts = [
+        f"{percent(corrected[kind][m])} of the {spoken(m)}" for m in _ATTENTION[::-1] if m in told
+    ]
     share = percent(corrected[kind]["accounts"])
-    return f"as the model sees it, {kind} accounts are {share} of all, and {joined(parts)}."
+    return f"as the model sees it, {kind} accounts are {share} of all, with {joined(parts)}."
 
 
 def caveats(report: Report) -> Iterator[str]:
