@@ -87,7 +87,7 @@ def test_users_text_stays_text(browser, tmp_path):
     assert "<script>alert(1)</script>" in opened(browser, tmp_path / "report.html").inner_text(
         "body"
     )
-    cells = pl.read_csv(tmp_path / "report.csv", infer_schema=False).unpivot()["value"]
+    cells = pl.read_csv(tmp_path / "report.csv", infer_schema=False).unpivot(value_name="cell")["cell"]
     assert cells.str.starts_with("'=").any() and not cells.str.starts_with("=").any()
     assert "\x01" not in (tmp_path / "report.gexf").read_text("utf-8")
 
@@ -134,8 +134,10 @@ def test_pseudonyms_are_keyed_and_stable():
     assert found["id"][2][1:] != found["handle"][0][1:] and found["id"][1] is None
     assert "annlee" not in str(found.to_dicts()).lower()
     assert found["user_type"] == model.predict(rows)["user_type"]
-    with pytest.raises(userkind.UserkindError, match="would undo the pseudonyms"):
-        model.predict(rows, pseudonymise=KEY, keep=["bio"])
+    for column in ("bio", "replyToName", "remark"):
+        rows[0] |= {"replyToName": "bob", "remark": "ask @annlee"}
+        with pytest.raises(userkind.UserkindError, match="would undo the pseudonyms"):
+            model.predict(rows, pseudonymise=KEY, keep=[column])
     with pytest.raises(userkind.UserkindError, match="needs 16 characters"):
         model.predict(rows, pseudonymise="1234")
 

@@ -50,6 +50,38 @@ def test_each_tie_has_one_kind_and_reposted_words_make_none(model):
     assert nonzero(ties["reposts"]) == {("male", "female"): 2}
 
 
+def test_the_replied_and_the_quoted_need_not_be_in_the_text_or_the_input(model):
+    rows = posts(
+        (
+            "ann",
+            "Agreed, ask @bob",
+            {"in_reply_to_status_id": 98, "in_reply_to_screen_name": "eve"},
+        ),
+        ("bob", "2/2 with @ann", {"in_reply_to_status_id": 97, "in_reply_to_screen_name": "bob"}),
+        ("eve", "Look", {"quoted_status_id": 99, "quoted_screen_name": "stranger"}),
+    )
+    ties = userkind.report(rows, model).interactions["user_type"]
+    assert nonzero(ties["replies"]) == {("female", "female"): 1}
+    assert set(nonzero(ties["mentions"])) == {
+        ("female", "male"),
+        ("male", "female"),
+        ("female", "(outside)"),
+    }
+
+
+def test_a_repost_that_is_cut_short_has_its_originals_hashtags(model):
+    cut = [(handle, "RT @bob: Long words #Riv…", {"retweeted_id": 1}) for handle in ("ann", "eve")]
+    tags = userkind.report(posts(("bob", "Long words #Rivers"), *cut), model).hashtags["user_type"]
+    assert [(tag["hashtag"], tag["accounts"]) for tag in tags["female"]] == [("rivers", 2)]
+
+
+def test_a_handful_of_accounts_is_counted_and_has_an_empty_graph(model, tmp_path):
+    report = userkind.report(posts(("ann", "Hi"), ("eve", "Hi"), ("bob", "Hi")), model)
+    assert report.findings[1:] == ["The model types 2 as female and 1 as male: too few for shares."]
+    report.save(tmp_path / "graph.gexf")
+    assert len(nx.read_gexf(tmp_path / "graph.gexf")) == 0
+
+
 def test_bluesky_addresses_name_the_author_of_a_post_that_is_absent(model):
     events = [post(0, 1), post(1, 2), repost(1, 3, uri(0, 99)), repost(1, 4, uri(7, 1))]
     events[0]["commit"]["record"]["reply"] = {"parent": {"uri": uri(1, 98)}}
@@ -94,12 +126,12 @@ def test_medians_and_the_top_ten(model):
 
 def test_the_timeline_has_empty_days_and_leaves_out_what_is_undated(model):
     days = ["2025-03-01 10:00", "2025-03-01 23:00", "2025-03-07 09:00", "", "1970-01-05 00:00"]
-    rows = posts(*(("ann", "Hi", {"date": day}) for day in days + days[:1] * 300))
+    rows = posts(*(("ann", "Hi", {"date": day}) for day in days + days[:1] * 30))
     timeline = userkind.report(rows, model).timeline
     assert (timeline["unit"], timeline["left_out"]) == ("day", 2)
     assert timeline["targets"]["user_type"]["female"] == {
         "accounts": [1, 0, 0, 0, 0, 0, 1],
-        "activity": [302, 0, 0, 0, 0, 0, 1],
+        "activity": [32, 0, 0, 0, 0, 0, 1],
     }
 
 
@@ -133,7 +165,8 @@ def test_a_column_of_posts_divides_an_accounts_posts(model):
         ("eve", "d", {"Campaign": "Spring", "likes": 1000}),
         ("max", "e", {"Campaign": "autumn", "likes": 0}),
     )
-    report = userkind.report(rows, model, by="campaign")
+    assert list(userkind.report(rows, model, by="campaign").groups["groups"]) == ["(others)"]
+    report = userkind.report(rows, model, by="campaign", name_individuals=True)
     assert group_totals(report, "accounts", "likes_received") == {
         "Spring": [3, 1101],
         "autumn": [2, 10],

@@ -226,6 +226,8 @@ def test_another_file_is_never_appended_to(cli, tmp_path):
     (mine := tmp_path / "mine.jsonl").write_text('{"handle": "ann"}')
     assert "not what a watch saves" in cli("watch", "-", "--save", mine).stderr
     assert mine.read_text() == '{"handle": "ann"}'
+    assert "plain JSON Lines" in cli("watch", "-", "--save", tmp_path / "a.jsonl.gz").stderr
+    assert cli("watch", "-", "--save", tmp_path / "a", stdin=b"handle\nann\n").returncode == 1
 
 
 @pytest.mark.parametrize(
@@ -238,7 +240,9 @@ def test_another_file_is_never_appended_to(cli, tmp_path):
 )
 def test_a_real_stream_on_stdin_gives_its_files_figures(cli, data, tmp_path, name):
     cli("watch", "-", "--save", tmp_path / "seen.jsonl", stdin=(data / name).read_bytes())
-    assert userkind.report(tmp_path / "seen.jsonl").targets == userkind.report(data / name).targets
+    saved, whole = userkind.report(tmp_path / "seen.jsonl"), userkind.report(data / name)
+    for section in ("targets", "hashtags", "interactions"):
+        assert getattr(saved, section) == getattr(whole, section)
 
 
 def test_the_services_real_records_are_followed(data, tmp_path):

@@ -9,8 +9,9 @@ from userkind.errors import UserkindError
 from userkind.fields import field_name, plain
 from userkind.readers import Dataset
 from userkind.readers.records import KEPT, is_kind
+from userkind.readers.summary import log
 
-MAX_GROUPS = 12
+MAX_GROUPS, FEWEST = 12, 5
 BLANK, REST = "(none)", "(others)"
 _SHARED_FIELDS = (None, "platform", "verified", "location", "pronouns")
 
@@ -61,11 +62,18 @@ def _spelt_alike(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _pooled(rows: pl.DataFrame, name_individuals: bool) -> pl.DataFrame:
-    """A very small group is as good as a name; and where there are many, each may be a person's."""
+    """A very small group may be one person's accounts, under their name."""
     members = pl.col("account").filter(~is_kind("original")).n_unique()
     sizes = rows.group_by("group").agg(size=members).sort("size", "group", descending=[True, False])
-    fewest = 1 if name_individuals else 2 if len(sizes) <= MAX_GROUPS else 5
+    fewest = 1 if name_individuals else FEWEST
     kept = sizes.filter(pl.col("size") >= fewest)["group"].head(MAX_GROUPS)
+    if len(kept) < len(sizes):
+        log.info(
+            "%s pools the groups of under %d accounts, and all past the %d largest.",
+            REST,
+            fewest,
+            MAX_GROUPS,
+        )
     order = pl.Enum(list(dict.fromkeys([*kept, REST])))
     group = pl.col("group").cast(order, strict=False).fill_null(REST)
     return rows.with_columns(group).sort("group")

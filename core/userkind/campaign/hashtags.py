@@ -5,24 +5,30 @@ import polars as pl
 from userkind.campaign.roster import Typing, type_of
 from userkind.campaign.shares import Figures
 from userkind.readers.narrowing import BEFORE_HASHTAG
+from userkind.readers.records import is_kind
 
 _LEADING = 10
 _FEWEST_ACCOUNTS = 2  # one account's own tag is often its name
 _HASHTAG = BEFORE_HASHTAG + r"\w*\p{L}\w*…?"
 
 
-def hashtags_of(posts: pl.DataFrame) -> pl.Series:
-    """Each post's hashtags, in lower case. A platform's own list is exact, and comes first."""
-    listed = pl.col("hashtags").replace("", None).str.split(" ")
+def _used(activity: pl.DataFrame) -> pl.DataFrame:
+    """Each post's and repost's hashtags. A repost's own copy of the words may be cut short."""
     typed = pl.col("written").str.extract_all(_HASHTAG)
-    bare = pl.element().str.replace(r"^.?[#＃]", "").str.strip_chars_start().str.to_lowercase()
-    tags = pl.coalesce(listed, typed).list.eval(bare.str.strip_chars_start("#＃"))
-    return posts.select(tag=tags.list.filter(~pl.element().str.ends_with("…"))).to_series()
+    tags = pl.concat_list(pl.col("hashtags").fill_null("").str.split(" "), typed.fill_null([]))
+    bare = pl.col("tag").str.replace(r"^[^#＃]?[#＃]+", "").str.to_lowercase()
+    activity = activity.with_row_index("row")
+    rows = activity.select("row", "account", "kind", "id", "repost_of", tag=tags)
+    rows = rows.explode("tag").with_columns(bare).filter(pl.col("tag").str.contains("^[^…]+$"))
+    reposts = activity.filter(is_kind("repost")).select("row", "account", id="repost_of")
+    passed_on = reposts.join(rows.select("id", "tag"), on="id")
+    own = rows.filter(is_kind("post", "repost"))
+    return pl.concat(part.select("row", "account", "tag") for part in (own, passed_on)).unique()
 
 
-def leading_hashtags(done: pl.DataFrame, roster: pl.DataFrame, typing: Typing) -> Figures:
+def leading_hashtags(activity: pl.DataFrame, roster: pl.DataFrame, typing: Typing) -> Figures:
     """By the accounts that posted or reposted each, so that one busy account cannot lead."""
-    used = done.select("account", hashtags_of(done).list.unique()).explode("tag").drop_nulls()
+    used = _used(activity)
 
     def leading(target: str, kind: str) -> list[Figures]:
         members = roster[type_of(target)] == kind

@@ -15,6 +15,7 @@ def leaders(roster: pl.DataFrame, scores: pl.Series, size: int, targets: Iterabl
     types = {target: top[type_of(target)] for target in targets}
     return {
         "size": len(top),
+        "least": round(top["score"][-1], 8) if len(top) else 0,
         "makeup": {
             t: dict(kinds.value_counts().sort(kinds.name).rows()) for t, kinds in types.items()
         },

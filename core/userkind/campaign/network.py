@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from heapq import nlargest
 from typing import IO
 
 import networkx as nx
@@ -53,10 +52,9 @@ class Network:
         for measure, values in scores.items():
             # PageRank gives a little even to those whom nobody addresses.
             own = [values.get(n, 0) if addressed.get(n) else 0 for n in range(size)]
-            last = nlargest(TOP, [*own, 0])[-1]
-            above = len([node for node in values if node >= size and values[node] > last])
             ranking = leaders(self._roster, pl.Series(own, strict=False), TOP, self._targets)
-            top[measure] = ranking | {"outsiders": above}
+            above = [n for n in values if n >= size and round(values[n], 8) > ranking["least"]]
+            top[measure] = ranking | {"outsiders": len(above)}
         return {
             "nodes": len(addressed),
             "outsiders": sum(node >= size for node in addressed),

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from userkind.campaign.naming import SURE
 from userkind.campaign.shares import Figures
+from userkind.inference.manifest import UNKNOWN
 from userkind.readers.summary import counted
 
 if TYPE_CHECKING:
     from userkind.campaign.reporting import Report
 
 _ATTENTION = ("likes_received", "reposts_received", "posts")  # the most telling first
+_A_CROWD, _NOTABLE = 20, 0.03  # accounts, and a gap between two shares
 _MOST_TYPES = 5  # in one sentence
 
 
@@ -47,22 +49,33 @@ def findings(report: Report) -> Iterator[str]:
         yield f"{accounts} made {joined(made)}{when}."
     else:
         yield f"The input lists {accounts}."
+    is_crowd = (totals["accounts"] or 0) >= _A_CROWD
+    about = {t: f"by {spoken(t)}, " * (len(report.targets) > 1) for t in report.targets}
     for target, estimates in report.estimates.items():
-        about = f"By {spoken(target)}, " if len(report.estimates) > 1 else ""
-        yield _sentence(about + _mix(estimates))
-        if attention := _attention(estimates["corrected"]):
-            yield _sentence(about + attention)
-    if report.top_ten and (totals["accounts"] or 0) > 20:
+        if is_crowd or estimates["audited"]:
+            yield _sentence(about[target] + _mix(estimates))
+        else:
+            counts = {kind: row["accounts"] for kind, row in report.targets[target].items()}
+            yield _sentence(
+                f"{about[target]}the model types {_makeup(counts)}: too few for shares."
+            )
+        if is_crowd and (attention := _attention(estimates["corrected"])):
+            yield _sentence(about[target] + attention)
+    if report.top_ten and is_crowd:
         measure = next(m for m in (*_ATTENTION, "reposts") if m in report.top_ten)
         share = percent(report.top_ten[measure]["share"])
         yield f"Ten accounts hold {share} of the {spoken(measure)}."
-    if report.network and (top := report.network["top"]["in_degree"])["size"] > 1:
-        makeup = next(iter(top["makeup"].values()))
-        kinds = sorted(makeup, key=lambda kind: -makeup[kind])
-        yield (
-            f"Of the {top['size']} participants whom the most accounts address, the model types "
-            f"{joined(f'{makeup[kind]} as {kind}' for kind in kinds[:_MOST_TYPES])}."
-        )
+    if report.network and (top := report.network["top"]["in_degree"])["least"] > 1:
+        for target, makeup in top["makeup"].items():
+            yield _sentence(
+                f"{about[target]}of the {counted(top['size'], 'participant')} whom the most accounts "
+                f"address, the model types {_makeup(makeup)}."
+            )
+
+
+def _makeup(counts: dict[str, int]) -> str:
+    kinds = sorted(filter(counts.get, counts), key=lambda kind: -counts[kind])
+    return joined(f"{counts[kind]} as {kind}" for kind in kinds[:_MOST_TYPES])
 
 
 def _sentence(text: str) -> str:
@@ -80,11 +93,15 @@ def _mix(estimates: Figures) -> str:
             f"the accounts are an estimated {joined(parts)}. The ranges are 95% intervals, from "
             f"the model and an audit of {counted(audited['size'], 'account')}."
         )
-    shares = sorted(((t["accounts"], k) for k, t in estimates["corrected"].items()), reverse=True)
-    parts = (f"{percent(share)} {kind}" for share, kind in shares[:_MOST_TYPES] if share)
+    shares = {kind: row["accounts"] for kind, row in estimates["corrected"].items()}
+    unknown = shares.pop(UNKNOWN, 0)
+    kinds = sorted(filter(shares.get, shares), key=lambda kind: -shares[kind])[:_MOST_TYPES]
+    if not kinds:
+        return "the model has nothing to go on for any account."
     return (
-        f"the accounts are an estimated {joined(parts)}. This rests on the model alone: no audit "
-        "has checked it."
+        f"the accounts are an estimated {joined(f'{percent(shares[k])} {k}' for k in kinds)}"
+        + (f"; for {percent(unknown)} there is nothing to go on" if unknown else "")
+        + ". This rests on the model alone: no audit has checked it."
     )
 
 
@@ -94,7 +111,9 @@ def _attention(corrected: Figures) -> str | None:
     measure = next((m for m in _ATTENTION if m in told), None)
     if measure is None:
         return None
-    kind = max(corrected, key=lambda k: corrected[k][measure] - corrected[k]["accounts"])
+    gains = {k: row[measure] - row["accounts"] for k, row in corrected.items() if k != UNKNOWN}
+    if gains[kind := max(gains, key=gains.__getitem__)] < _NOTABLE:
+        return None
     parts = [
         f"{percent(corrected[kind][m])} of the {spoken(m)}" for m in _ATTENTION[::-1] if m in told
     ]

@@ -26,6 +26,7 @@ from userkind.inference import Model, load
 from userkind.inference.output import write
 from userkind.readers import Dataset, read
 from userkind.readers.records import is_kind
+from userkind.readers.summary import log
 
 if TYPE_CHECKING:
     from userkind.campaign.network import Network
@@ -129,7 +130,7 @@ class Report:
 
     @cached_property
     def _hashtags(self) -> Figures:
-        return leading_hashtags(self._done, self._roster, self._typing)
+        return leading_hashtags(self._data.activity, self._roster, self._typing)
 
     @cached_property
     def unsupported(self) -> dict[str, str]:
@@ -212,12 +213,12 @@ class Report:
 
             return write(as_frame(self), path)
         with written_whole(path) as draft, draft.open("wb") as file:
-            if suffix != ".gexf":
-                file.write(f"{self.to_html() if suffix == '.html' else self.to_json()}\n".encode())
-            elif self.network:
+            if suffix == ".gexf":
                 self.graph.write_gexf(file, self.name_individuals)
             else:
-                raise UserkindError(f"There is no graph for {path}. {self.unsupported['network']}")
+                file.write(f"{self.to_html() if suffix == '.html' else self.to_json()}\n".encode())
+        if suffix == ".gexf" and not self.network:
+            log.warning("The graph in %s is empty. %s", path, self.unsupported["network"])
         return None
 
     def __str__(self) -> str:

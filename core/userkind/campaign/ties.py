@@ -79,10 +79,8 @@ def _addressed(activity: pl.DataFrame) -> pl.DataFrame:
     quoted = written.str.extract(f"[QR]T{MENTION}")
     parts = [  # what comes first wins, so a reply is not a mention as well
         tied("reposts", ~is_post, "repost_of", opening),
-        tied(
-            "replies", is_post & is_reply, "reply_to", pl.coalesce(opening, mentions.list.first())
-        ),
-        tied("mentions", is_post, "quote_of", quoted),
+        tied("replies", is_post & is_reply, "reply_to", pl.coalesce("replied_author", opening)),
+        tied("mentions", is_post, "quote_of", pl.coalesce("quoted_author", quoted)),
         listed.explode("name"),
     ]
     found = pl.concat(parts, how="diagonal").rename({"account": "source"})

@@ -1,6 +1,7 @@
 """Participation over time."""
 
 from datetime import datetime, timedelta
+from math import ceil
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from userkind.campaign.shares import Figures
 # The finest unit that gives at most a hundred steps or so.
 _UNITS = {"minute": ("1m", 0.08), "hour": ("1h", 4), "day": ("1d", 100), "week": ("1w", 730)}
 _UNITS |= {"month": ("1mo", 3650), "year": ("1y", 1e7)}
-_STRAYS = 0.005  # at either end
+_STRAYS = 0.01  # at either end
 
 
 def timeline(done: pl.DataFrame, roster: pl.DataFrame, typing: Typing) -> Figures:
@@ -51,9 +52,7 @@ def timeline(done: pl.DataFrame, roster: pl.DataFrame, typing: Typing) -> Figure
 
 def _without_strays(dated: pl.DataFrame) -> pl.DataFrame:
     """A few posts that claim a far-off date would squeeze all the others into one step."""
-    time = pl.col("time")
-    early, late = time.quantile(_STRAYS, "higher"), time.quantile(1 - _STRAYS, "lower")
-    margin = pl.max_horizontal(
-        (late - early) * 10, timedelta(days=90 if len(dated) > 200 else 3650)
-    )
+    time, strays = pl.col("time"), min(ceil(len(dated) * _STRAYS), len(dated) // 20)
+    early, late = time.sort().get(strays), time.sort().get(-1 - strays)
+    margin = pl.max_horizontal((late - early) * 10, timedelta(days=90))
     return dated.filter(time.is_between(early - margin, late + margin))

@@ -131,7 +131,7 @@ class Model:
         accounts = self._accounts(data)
         kept = [accounts.header(name) for name in ([keep] if isinstance(keep, str) else keep)]
         if pseudonymise:
-            check_kept(kept)
+            check_kept(accounts, kept)
         judgements = self._judged(accounts)
         columns: dict[str, list[Any] | np.ndarray] = {
             name: [text or None for text in accounts.texts(name)] for name in ("id", "handle")

@@ -3,18 +3,22 @@
 import hmac
 import logging
 import os
+import re
 import secrets
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 
+from userkind.accounts import Accounts
 from userkind.errors import UserkindError, listing
-from userkind.fields import field_name, plain
+from userkind.fields import field_name
 
 KEY_VARIABLE = "USERKIND_KEY"
 _SHORTEST_KEY = 16
 _HARMLESS = (None, "platform", "verified")
-_OF_A_POST = ("id", "idstr", "url", "uri", "link", "permalink")
+_TELLING = {"id", "userid", "tweetid", "did", "cid", "url", "uri", "link", "permalink", "email"}
+_TELLING |= {"name", "names", "username", "handle", "handles", "mentions", "text", "created"}
+_TELLING |= {"timestamp", "geo", "coords", "coordinates", "lat", "lng", "latitude", "longitude"}
 
 
 class Pseudonyms:
@@ -38,18 +42,18 @@ class Pseudonyms:
         ]
 
 
-def check_kept(columns: Iterable[str]) -> None:
-    """Refuse the columns that would tell who is behind a pseudonym."""
-    if telling := [
-        name
-        for name in columns
-        if name not in ("id", "handle")
-        and (
-            field_name(name) not in _HARMLESS
-            or plain(name) in _OF_A_POST
-            or name.lower().endswith(("_id", "_url"))
-        )
-    ]:
+def check_kept(accounts: Accounts, columns: Iterable[str]) -> None:
+    """Refuse the columns that would tell who is behind a pseudonym, by their names or their cells."""
+    own = [*zip(accounts.texts("handle"), accounts.texts("id"), strict=True)]
+
+    def is_telling(column: str) -> bool:
+        words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower())
+        if field_name(column) not in _HARMLESS or not _TELLING.isdisjoint(words):
+            return True
+        cells = zip(accounts.texts(column), own, strict=True)
+        return any(len(n) > 4 and n.lower() in cell.lower() for cell, names in cells for n in names)
+
+    if telling := [name for name in columns if name not in ("id", "handle") and is_telling(name)]:
         raise UserkindError(f"Keeping {listing(telling)} would undo the pseudonyms. Leave it out.")
 
 

@@ -57,6 +57,8 @@ class Activity(Struct, gc=False, omit_defaults=True):
     likes_received: int | None = None
     original: Activity | None = None  # the post that a repost passes on
     collected: Time = None  # when the counts and the profile were seen, if not at `time`
+    replied_author: str | None = None  # a handle, or else an id
+    quoted_author: str | None = None
     platform: str | None = None  # if not the reader's
 
 

@@ -7,9 +7,9 @@ import polars as pl
 from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
 from userkind.readers.identity import LOWER_HANDLE, post_key, with_accounts
 from userkind.readers.narrowing import Narrowing
-from userkind.readers.records import KEPT, LISTS, RECEIVED, is_kind
+from userkind.readers.records import ADDRESSED, KEPT, LISTS, RECEIVED, is_kind
 
-_POST = ("time", "lang", "words", "written", "author", "reply_to", "quote_of", "repost_of", *LISTS)
+_POST = ("time", "lang", "words", "written", "author", *ADDRESSED, "repost_of", *LISTS)
 
 
 @dataclass

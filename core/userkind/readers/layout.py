@@ -25,6 +25,10 @@ _POST_SPELLINGS = {
     "in_reply_to_id in_reply_to_tweet_id to_tweetid to_post_uri referenced_tweets_replied_to_id",
     "quote_of": "quote_of quoted_status_id_str quoted_status_id quoted_id quoted_uri "
     "referenced_tweets_quoted_id",
+    "replied_author": "replied_author reply_to_screen_name in_reply_to_screen_name "
+    "in_reply_to_username to_username",
+    "quoted_author": "quoted_author quoted_screen_name quoted_username quoted_user "
+    "quoted_status_user_screen_name",
     "reposts_received": "reposts_received retweet_count retweets_count repost_count reposts_count "
     "reblogs_count public_metrics_retweet_count nretweets retweets reposts shares",
     "likes_received": "likes_received like_count likes_count favorite_count favourite_count "

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 import polars as pl
+import regex
 
 from userkind.errors import UserkindError
 from userkind.readers.dates import parse_dates
@@ -64,6 +65,24 @@ class Narrowing:
 
 
 EVERYTHING = Narrowing((), (), None, None)
+
+
+def keyword_pattern(keywords: Iterable[str]) -> str:
+    """Any of them as whole words, however these are spaced, or as a word's start before a `*`.
+
+    It serves Python and polars alike.
+    """
+
+    def edge(letter: str) -> str:
+        # Thai, Chinese and their neighbours put no space between words.
+        return r"\b" * bool(re.match(r"[^\W\u0e00-\u0eff\u2e80-\u9fff]", letter))
+
+    def pattern(keyword: str) -> str:
+        words = regex.findall(r"[\w\p{So}]+", keyword) or [re.escape(keyword)]
+        end = "" if keyword.endswith("*") else edge(words[-1][-1])
+        return edge(words[0][0]) + r"[\W_]{0,3}".join(words) + end
+
+    return f"(?i)(?:{'|'.join(map(pattern, keywords))})"
 
 
 def _words(given: Iterable[str]) -> tuple[str, ...]:

@@ -16,7 +16,8 @@ KEPT = "+"
 RECEIVED = ("reposts_received", "likes_received")
 LISTS = ("hashtags", "mentions")  # as words with spaces between, which polars builds much faster
 TIMES = ("time", "collected")
-POST_TEXTS = ("post_id", "permalink", "text", "lang", "reply_to", "quote_of", "repost_of", *LISTS)
+ADDRESSED = ("reply_to", "quote_of", "replied_author", "quoted_author")
+POST_TEXTS = ("post_id", "permalink", "text", "lang", *ADDRESSED, "repost_of", *LISTS)
 
 SCHEMA = pl.Schema(
     {
@@ -30,7 +31,7 @@ SCHEMA = pl.Schema(
 )
 
 _BATCH = 2_000
-_ACTIVITY = ("kind", "text", "lang", "reply_to", "quote_of", *RECEIVED)
+_ACTIVITY = ("kind", "text", "lang", *ADDRESSED, *RECEIVED)
 
 
 def is_kind(*kinds: str) -> pl.Expr:

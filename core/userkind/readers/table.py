@@ -15,7 +15,7 @@ from userkind.readers.summary import FileSummary, counted
 
 _COUNTS = (*COUNT_FIELDS, *RECEIVED, "original_reposts", "original_likes")
 _IDS = ("id", "post_id", "reply_to", "quote_of", "repost_of", "original_author_id", "reposter_id")
-_HANDLES = ("handle", "original_handle", "reposter_handle")
+_HANDLES = ("handle", "original_handle", "reposter_handle", "replied_author", "quoted_author")
 _VERBATIM = ("name", "text", "posts")
 _REPOST_WORDS = ("retweet", "retweeted", "repost", "reblog", "rt")
 

@@ -8,7 +8,7 @@ from userkind.plugin import Activity
 from userkind.readers.narrowing import BEFORE_HASHTAG
 from userkind.readers.summary import log
 
-_HASHTAGS = re.compile(BEFORE_HASHTAG + r"(\w+)")
+_HASHTAGS = re.compile(BEFORE_HASHTAG + r"(\d*[^\W\d]\w*)\b(?!…)")
 _REPOSTED = re.compile(r"RT @[\w.@-]+")
 _NAMED = 10  # broken records; a long watch would otherwise fill its log with them
 
@@ -64,7 +64,7 @@ def _hashtags(post: Activity) -> list[str]:
 
 def _drop_reposted_words(repost: Activity) -> None:
     """Their author could not delete them from here. Whom it reposts, and its hashtags, remain."""
-    repost.hashtags = list(dict.fromkeys(_hashtags(repost.original or repost) or _hashtags(repost)))
+    repost.hashtags = list(dict.fromkeys(_hashtags(repost) + _hashtags(repost.original or repost)))
     opening = _REPOSTED.match(repost.text or "")
     repost.text = opening[0] if opening else None
     if repost.original:

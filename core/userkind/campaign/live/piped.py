@@ -17,11 +17,11 @@ from userkind.plugin import Activity, Profile
 from userkind.readers.layout import Rows
 from userkind.readers.one_file import read_file
 from userkind.readers.platforms.watched import Watched
-from userkind.readers.records import LISTS, RECEIVED
+from userkind.readers.records import ADDRESSED, LISTS, RECEIVED
 from userkind.readers.source import Memory
 from userkind.readers.summary import log
 
-_COPIED = ("text", "time", "collected", "lang", "reply_to", "quote_of", *RECEIVED)
+_COPIED = ("text", "time", "collected", "lang", *ADDRESSED, *RECEIVED)
 _CHUNKS = 64  # that may wait, each as large as a pipe's buffer
 
 

@@ -90,6 +90,8 @@ def watch(
         keeper = _Keeper(following, typing, name_individuals, page, every)
         with suppress(KeyboardInterrupt):
             asyncio.run(_until_one_ends([follow(following), *keeper.chores(on_update)], seconds))
+    if following.skipped and following.skipped >= following.events:
+        raise UserkindError("Every record was broken. A watch reads JSON Lines; try `report`.")
     if following.skipped:
         log.warning("Skipped %s.", counted(following.skipped, "broken record"))
     return keeper.report(Path(save).read_bytes(), refresh=None)
@@ -104,6 +106,8 @@ def _check(
         raise UserkindError("Name a hashtag to follow, with --hashtag.")
     if source == "mastodon" and not server:
         raise UserkindError("Name the Mastodon server, as in --server mastodon.social.")
+    if save.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip", ".csv", ".parquet"):
+        raise UserkindError(f"A watch saves plain JSON Lines. End the name of {save} in .jsonl.")
     if page and (Path(page).suffix.lower() != ".html" or Path(page).resolve() == save.resolve()):
         raise UserkindError(f"Cannot keep the page in {page}. Give it a name of its own, in .html.")
 

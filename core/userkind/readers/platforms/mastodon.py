@@ -45,6 +45,7 @@ class _Account(Struct):
 
 
 class _Named(Struct):
+    id: str | int | None = None
     name: str = ""
     acct: str = ""
 
@@ -58,11 +59,14 @@ class _Status(Struct):
     tags: list[_Named] | None = None
     mentions: list[_Named] | None = None
     in_reply_to_id: str | int | None = None
+    in_reply_to_account_id: str | int | None = None
     reblog: _Status | None = None
     reblogs_count: int | None = None
     favourites_count: int | None = None
 
     def activity(self) -> Activity:
+        answered = self.in_reply_to_account_id
+        named = (one.acct for one in self.mentions or () if one.id == answered)
         return Activity(
             "repost" if self.reblog else "post",
             self.account.profile(),
@@ -73,6 +77,7 @@ class _Status(Struct):
             hashtags=[tag.name for tag in self.tags or ()],
             mentions=[mention.acct for mention in self.mentions or ()],
             reply_to=str(self.in_reply_to_id) if self.in_reply_to_id else None,
+            replied_author=next(named, str(answered)) if answered else None,
             reposts_received=self.reblogs_count,
             likes_received=self.favourites_count,
             original=self.reblog.activity() if self.reblog else None,

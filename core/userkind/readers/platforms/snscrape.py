@@ -52,6 +52,11 @@ class _User(Struct, rename="camel"):
         )
 
 
+class _Quoted(Struct):
+    id: int | str | None = None
+    user: _Other | None = None
+
+
 class _Tweet(Struct, rename="camel"):
     id: int | str
     user: _User
@@ -62,12 +67,14 @@ class _Tweet(Struct, rename="camel"):
     hashtags: list[str] | None = None
     mentioned_users: list[_Other] | None = None
     in_reply_to_tweet_id: int | str | None = None
-    quoted_tweet: _Other | None = None
+    in_reply_to_user: _Other | None = None
+    quoted_tweet: _Quoted | None = None
     retweeted_tweet: _Tweet | None = None
     retweet_count: int | None = None
     like_count: int | None = None
 
     def activity(self) -> Activity:
+        quoted = self.quoted_tweet and self.quoted_tweet.user
         return Activity(
             "repost" if self.retweeted_tweet else "post",
             self.user.profile(),
@@ -79,6 +86,8 @@ class _Tweet(Struct, rename="camel"):
             mentions=[user.username for user in self.mentioned_users or ()],
             reply_to=str(self.in_reply_to_tweet_id) if self.in_reply_to_tweet_id else None,
             quote_of=str(self.quoted_tweet.id) if self.quoted_tweet else None,
+            replied_author=self.in_reply_to_user.username if self.in_reply_to_user else None,
+            quoted_author=quoted.username if quoted else None,
             reposts_received=self.retweet_count,
             likes_received=self.like_count,
             original=self.retweeted_tweet.activity() if self.retweeted_tweet else None,

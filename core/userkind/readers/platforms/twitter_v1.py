@@ -71,6 +71,10 @@ class User(_Numbered, kw_only=True):
         )
 
 
+class _Quoted(Struct):
+    user: _Mention | None = None
+
+
 class Status(_Numbered, kw_only=True):
     text: str | None = None
     full_text: str | None = None
@@ -80,12 +84,15 @@ class Status(_Numbered, kw_only=True):
     lang: str | None = None
     in_reply_to_status_id_str: str | None = None
     quoted_status_id_str: str | None = None
+    in_reply_to_screen_name: str | None = None
+    quoted_status: _Quoted | None = None
     retweet_count: int | None = None
     favorite_count: int | None = None
 
     def post(self, author: Profile) -> Activity:
         whole = self.extended_tweet or self
         entities = whole.entities or self.entities or _Entities()
+        quoted = self.quoted_status and self.quoted_status.user
         return Activity(
             "post",
             author,
@@ -97,6 +104,8 @@ class Status(_Numbered, kw_only=True):
             mentions=[mention.screen_name for mention in entities.user_mentions],
             reply_to=self.in_reply_to_status_id_str,
             quote_of=self.quoted_status_id_str,
+            replied_author=self.in_reply_to_screen_name,
+            quoted_author=quoted.screen_name if quoted else None,
             reposts_received=self.retweet_count,
             likes_received=self.favorite_count,
         )

@@ -60,6 +60,7 @@ class _Object(Struct, kw_only=True):
     created_at: str | None = None
     lang: str | None = None
     author_id: str | int | None = None
+    in_reply_to_user_id: str | int | None = None
     author: _Object | None = None
     author_user: _Object | None = None  # 4CAT's name for it
     referenced_tweets: list[_Object] | None = None
@@ -110,10 +111,15 @@ class _Page:
                 activity.kind = "repost"
                 activity.original = self._post(self.tweets.get(other.id, other))
             elif other.type == "quoted":
-                activity.quote_of = _text(other.id)
+                activity.quote_of, activity.quoted_author = _text(other.id), self._writer(other)
             else:
-                activity.reply_to = _text(other.id)
+                activity.reply_to, activity.replied_author = _text(other.id), self._writer(other)
+                if _text(tweet.in_reply_to_user_id) == activity.author.id:
+                    activity.replied_author = activity.author.id
         return activity
+
+    def _writer(self, reference: _Object) -> str | None:
+        return self._post(self.tweets.get(reference.id, reference)).author.handle
 
     def _post(self, tweet: _Object) -> Activity:
         author = tweet.author or tweet.author_user or self.users.get(tweet.author_id)

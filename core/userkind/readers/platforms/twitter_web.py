@@ -57,6 +57,8 @@ def _post(tweet: dict[str, Any]) -> Activity:
     activity = status.post(_author(tweet))
     long_text = _at(tweet, "note_tweet", "note_tweet_results", "result", "text")
     activity.text = long_text or activity.text
+    if quoted := _at(tweet, "quoted_status_result", "result"):
+        activity.quoted_author = _author(_tweet(quoted)).handle
     return activity
 
 
