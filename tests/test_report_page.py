@@ -87,7 +87,9 @@ def test_users_text_stays_text(browser, tmp_path):
     assert "<script>alert(1)</script>" in opened(browser, tmp_path / "report.html").inner_text(
         "body"
     )
-    cells = pl.read_csv(tmp_path / "report.csv", infer_schema=False).unpivot(value_name="cell")["cell"]
+    cells = pl.read_csv(tmp_path / "report.csv", infer_schema=False).unpivot(value_name="cell")[
+        "cell"
+    ]
     assert cells.str.starts_with("'=").any() and not cells.str.starts_with("=").any()
     assert "\x01" not in (tmp_path / "report.gexf").read_text("utf-8")
 

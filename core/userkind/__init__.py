@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from userkind.inference import Model, Predictions, load
     from userkind.inventory import plugins
     from userkind.labelling.sheet import draw_audit
+    from userkind.labelling.templates import init
     from userkind.readers import Dataset, inspect, read
     from userkind.training import Evaluation, evaluate, train
 
@@ -29,6 +30,7 @@ _HOMES = {
     "inference": ("Model", "Predictions", "load"),
     "inventory": ("plugins",),
     "labelling.sheet": ("draw_audit",),
+    "labelling.templates": ("init",),
     "readers": ("Dataset", "inspect", "read"),
     "training": ("Evaluation", "evaluate", "train"),
 }
@@ -48,6 +50,7 @@ __all__ = [
     "evaluate",
     "export",
     "fetch_avatars",
+    "init",
     "inspect",
     "load",
     "plugins",

@@ -11,14 +11,15 @@ from typing import Any
 import pluggy
 
 from userkind.errors import UserkindError, listing, place_in
-from userkind.plugin import Extractor, Head, Reader, hooks
+from userkind.plugin import Extractor, Head, Reader, Template, hooks
 
 KINDS: dict[str, type[Any]] = {"extractor": Extractor, "reader": Reader, "head": Head}
+KINDS["template"] = Template
 
 
 @dataclass(frozen=True)
 class Offer:
-    """One extractor, reader or head, and the package that it comes from."""
+    """One extractor, reader, head or template, and the package that it comes from."""
 
     kind: str
     name: str

@@ -36,6 +36,9 @@ def written_whole(target: PathLike) -> Iterator[Path]:
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         yield draft
+        if draft.is_file():  # or a power cut could leave an empty file in the old one's place
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
         if final.exists():
             shutil.copymode(final, draft)
         if draft.is_dir() and final.is_dir():

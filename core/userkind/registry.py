@@ -102,13 +102,28 @@ class Recipe(Settings):
 
 @cache
 def _registry() -> dict[str, Any]:
-    return _read_toml(shipped("registry.toml"))
+    return read_toml(shipped("registry.toml"))
 
 
 def provider(plugin: str) -> str | None:
     """The extra that a known plugin needs for training."""
     extra: str | None = _registry()["plugins"].get(plugin, {}).get("extra")
     return extra
+
+
+def likeness_extractor() -> Instance:
+    """The one whose word vectors tell how like a class's sentence an account is."""
+    return Instance(use=_registry()["likeness"])
+
+
+def campaign_recipe() -> str:
+    """The default where there is a campaign file."""
+    return str(_registry()["campaign_recipe"])
+
+
+def templates() -> dict[str, dict[str, Any]]:
+    """The built-in campaign files."""
+    return dict(_registry()["templates"])
 
 
 def known_weights(repository: str) -> dict[str, str]:
@@ -169,7 +184,7 @@ def checked(model: type[SettingsT], values: Mapping[str, Any], what: str) -> Set
 def _find(source: str) -> tuple[str, dict[str, Any]]:
     if source in _registry()["recipes"] or not Path(source).is_file():
         return source, _built_in(source)
-    found = _read_toml(Path(source)).get("recipes")
+    found = read_toml(Path(source)).get("recipes")
     bodies = list(found.items()) if isinstance(found, dict) else []
     if len(bodies) != 1 or not isinstance(bodies[0][1], dict):
         raise UserkindError(f"{source} must hold exactly one [recipes.NAME] table.")
@@ -216,7 +231,7 @@ def _merge(base: Any, change: Any) -> Any:
     return {**base, **{key: _merge(base.get(key), value) for key, value in change.items()}}
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:

@@ -61,6 +61,7 @@ def findings(report: Report) -> Iterator[str]:
             )
         if is_crowd and (attention := _attention(estimates["corrected"])):
             yield _sentence(about[target] + attention)
+    yield from _about_rules(report)
     if report.top_ten and is_crowd:
         measure = next(m for m in (*_ATTENTION, "reposts") if m in report.top_ten)
         share = percent(report.top_ten[measure]["share"])
@@ -68,9 +69,17 @@ def findings(report: Report) -> Iterator[str]:
     if report.network and (top := report.network["top"]["in_degree"])["least"] > 1:
         for target, makeup in top["makeup"].items():
             yield _sentence(
-                f"{about[target]}of the {counted(top['size'], 'participant')} whom the most accounts "
-                f"address, the model types {_makeup(makeup)}."
+                f"{about[target]}of the {counted(top['size'], 'participant')} whom the most "
+                f"accounts address, the model types {_makeup(makeup)}."
             )
+
+
+def _about_rules(report: Report) -> Iterator[str]:
+    if report.unmeasured:
+        yield (
+            f"The model's accuracy for {joined(map(spoken, report.unmeasured))} is unmeasured: it "
+            "learnt from the campaign's rules, and no random labels have tested it."
+        )
 
 
 def _makeup(counts: dict[str, int]) -> str:
@@ -133,6 +142,7 @@ def caveats(report: Report) -> Iterator[str]:
         yield f"Skipped: {counted(report.skipped, 'broken record')}."
     if lacking := [spoken(name) for name, share in report.fields.items() if not share]:
         yield f"The model would also read these, which no account has: {', '.join(lacking)}."
+    yield from _about_rules(report)
     if report.language["model"]:
         yield _about_language(report.language)
     yield (
@@ -160,7 +170,8 @@ def methods(report: Report) -> Iterator[str]:
         "one that posted or reposted, or whose profile was listed. Each post counts once, at its "
         "latest snapshot."
     )
-    lists = {"with": [f"#{tag}" for tag in chosen["hashtags"]], "in the language": chosen["langs"]}
+    topic = [*(f"#{tag}" for tag in chosen["hashtags"]), *(f'"{k}"' for k in chosen["keywords"])]
+    lists = {"with": topic, "in the language": chosen["langs"]}
     limits = [f"{word} {joined(items, 'or')}" for word, items in lists.items() if items]
     limits += [f"{end} {day(chosen[end])}" for end in ("since", "until") if chosen[end]]
     if limits:

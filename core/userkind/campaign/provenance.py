@@ -33,6 +33,7 @@ def about_model(typing: Typing) -> Figures:
         "recipe": manifest.recipe["name"],
         "userkind": version("userkind"),
         "priors": priors,
+        "unmeasured": manifest.unmeasured,
         "scores": {
             test: {"n": own["n"], "accuracy": own["accuracy"]}
             for test, own in scores.items()
@@ -57,7 +58,12 @@ def narrowing_of(data: Dataset) -> Figures:
     chosen = data.narrowing
     ends = {"since": chosen.since, "until": chosen.until}
     dates = {name: end and end.isoformat(timespec="seconds") for name, end in ends.items()}
-    return {"hashtags": list(chosen.hashtags), "langs": list(chosen.langs), **dates}
+    return {
+        "hashtags": list(chosen.hashtags),
+        "keywords": list(chosen.keywords),
+        "langs": list(chosen.langs),
+        **dates,
+    }
 
 
 def outside(data: Dataset) -> Counts:

@@ -25,6 +25,7 @@ from userkind.files import PathLike, check_output, written_whole
 from userkind.inference import Model, load
 from userkind.inference.output import write
 from userkind.readers import Dataset, read
+from userkind.readers.campaign_file import Campaign
 from userkind.readers.records import is_kind
 from userkind.readers.summary import log
 
@@ -45,18 +46,29 @@ def report(
     coarse: bool = False,
     min_confidence: float = 0.0,
     *,
+    campaign: Campaign | PathLike | None = None,
     audit: Any = None,
     by: str | None = None,
     name_individuals: bool = False,
 ) -> Report:
     """Predict the type of each account in what `read` takes or gave, and count by type.
 
-    `audit` is a table of answers for a random sample of the accounts. `by` is a column, or "file",
-    whose groups are compared. Only sure organizations are named, unless `name_individuals`.
+    A `campaign` file is for `read`. `audit` is a table of answers for a random sample of the
+    accounts. `by` is a column, or "file", whose groups are compared. Only sure organizations are
+    named, unless `name_individuals`.
     """
     typing = Typing(model if isinstance(model, Model) else load(model), coarse, min_confidence)
-    data = data if isinstance(data, Dataset) else read(data)
+    data = data if isinstance(data, Dataset) else read(data, campaign=campaign)
+    warn_of_other_targets(data.campaign, typing.model)
     return Report(data, typing, audit, by, name_individuals)
+
+
+def warn_of_other_targets(campaign: Campaign | None, model: Model) -> None:
+    if campaign and campaign.targets and campaign.targets.keys().isdisjoint(model.targets):
+        log.warning(
+            "This model tells %s. For the campaign's %s, `train` one and give it as --model.",
+            *(listing(model.targets), listing(campaign.targets)),
+        )
 
 
 def check_format(path: PathLike) -> str:
@@ -96,7 +108,8 @@ class Report:
         self.fields = provenance.field_coverage(data, typing.model)
         self.narrowing = provenance.narrowing_of(data)
         self.skipped = sum(file.skipped for file in data.files)
-        self.model_name = typing.model.name
+        self.model_name, self.unmeasured = typing.model.name, typing.model.manifest.unmeasured
+        self.title = (data.campaign and data.campaign.name) or Path(data.files[0].path).name
 
     def _compared(self, by: str) -> Figures:
         return {

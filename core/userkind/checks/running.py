@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from userkind import discovery
-from userkind.checks import extractors, heads, readers
+from userkind.checks import extractors, heads, readers, templates
 from userkind.checks.subject import Subject
 from userkind.errors import place_in
 from userkind.files import PathLike
@@ -18,6 +18,7 @@ _KINDS: dict[str, tuple[Callable[..., Any], list[Callable[[Any], str | None]]]] 
     "extractor": (Subject, extractors.CHECKS),
     "head": (heads.subject, heads.CHECKS),
     "reader": (readers.subject, readers.CHECKS),
+    "template": (templates.subject, templates.CHECKS),
 }
 
 
@@ -54,7 +55,7 @@ def checks_of(
     options: Mapping[str, Any] | None = None,
     assets: Mapping[str, PathLike] | None = None,
 ) -> list[Check]:
-    """For the installed extractor, head or reader of this name, with these options and assets."""
+    """For the installed plugin of this name, with these options and assets."""
     offer = discovery.named(name)
     make, tests = _KINDS[offer.kind]
     subject = cache(lambda: make(offer.cls, options or {}, assets or {}))

@@ -29,6 +29,8 @@ def command(
     from userkind.training import evaluate
     from userkind.training.kit import needs_of
 
+    if not options["target"]:
+        raise click.UsageError("Missing option '--target'.")
     trained = None if model is None else load(model, options["assets"], options["device"])
     recipe = load_recipe(options["recipe"], options["settings"], options["assets"])
     needs_of([] if trained else [recipe], options["device"])  # shows a misspelt setting at once

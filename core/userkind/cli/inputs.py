@@ -27,7 +27,7 @@ class Inputs:
     @property
     def paths(self) -> list[str]:
         """Every file that is read, which no output may replace."""
-        named = [*self.files, *filter(None, [self.options["labels"]])]
+        named = [*self.files, *filter(None, [self.options["labels"], self.options["campaign"]])]
         return ["/dev/stdin" if path == "-" else path for path in named]
 
     def read(self) -> Dataset:
@@ -64,6 +64,9 @@ OPTIONS = {
     ),
     "labels": click.option(
         "--labels", metavar="FILE", help="A table to join to the accounts by id or handle."
+    ),
+    "campaign": click.option(
+        "--campaign", metavar="FILE", help="A campaign file from `init`: only its posts count."
     ),
     "hashtags": click.option(
         "--hashtag",

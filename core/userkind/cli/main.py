@@ -12,7 +12,7 @@ import click
 from userkind.errors import UserkindError
 
 COMMANDS = (
-    *("predict", "report", "watch", "inspect", "label", "train", "evaluate"),
+    *("predict", "report", "watch", "inspect", "init", "label", "train", "evaluate"),
     *("export", "serve", "fetch-avatars", "plugins"),
 )
 

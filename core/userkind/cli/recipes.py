@@ -27,11 +27,12 @@ def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
     target = click.option(
         "--target",
         multiple=True,
-        required=True,
         metavar="COL",
         help="The column of labels. Repeat it for several targets.",
     )
-    recipe = click.option("--recipe", metavar="NAME|FILE", help="What to train. Default: fast.")
+    recipe = click.option(
+        "--recipe", metavar="NAME|FILE", help="What to train: fast by default, or campaign."
+    )
     settings = click.option(
         "--set",
         "settings",

@@ -33,6 +33,7 @@ _CLEAR_BELOW, _NO_WRAP, _WRAP = "\x1b[J", "\x1b[?7l", "\x1b[?7h"
     "--server", metavar="HOST", help="The Mastodon server, or another Jetstream instance."
 )
 @click.option("--profiles", metavar="HOST", help="Another AppView, for Bluesky's profiles.")
+@OPTIONS["campaign"]
 @OPTIONS["columns"]
 @OPTIONS["rows"]
 @model_options

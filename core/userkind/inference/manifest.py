@@ -94,6 +94,11 @@ class Manifest(Struct, kw_only=True):
     scores: dict[str, Any] = {}
     checksums: dict[str, str] = {}
 
+    @property
+    def unmeasured(self) -> list[str]:
+        """The targets that were learnt from a campaign's rules, and that no label has tested."""
+        return [name for name in self.scores.get("weak", {}) if name not in self.scores["test"]]
+
     def prior(self, target: str) -> NDArray[np.float64]:
         """The mix of classes that the probabilities assume: unless stated, that of the labels."""
         if target in self.priors:

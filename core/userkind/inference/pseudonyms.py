@@ -43,7 +43,7 @@ class Pseudonyms:
 
 
 def check_kept(accounts: Accounts, columns: Iterable[str]) -> None:
-    """Refuse the columns that would tell who is behind a pseudonym, by their names or their cells."""
+    """Refuse the columns that would tell who is behind a pseudonym, by name or by content."""
     own = [*zip(accounts.texts("handle"), accounts.texts("id"), strict=True)]
 
     def is_telling(column: str) -> bool:

@@ -1,44 +1,46 @@
 """Accounts as a sheet for a person to label in a spreadsheet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from userkind.campaign.audit import DRAW
 from userkind.errors import UserkindError
+from userkind.fields import DRAW
 from userkind.files import PathLike
 from userkind.inference import Model, load
 from userkind.inference.output import write
 from userkind.readers import Dataset, read
 from userkind.readers.records import is_kind
 
+KEYS = ("id", "handle", "platform")
 _POSTS = 3
 
 
 def draw_audit(
     data: Any, size: int, path: PathLike, model: Model | PathLike | None = None, seed: int = 0
 ) -> int:
-    """Write a CSV sheet of `size` random accounts, with a column for each of the model's targets.
+    """Write a CSV sheet of `size` random accounts, and return the number of its rows.
 
-    It shows no prediction, which would sway the answers. Returns the number of its rows.
+    It has a column for each target of the `model`, or else of the data's campaign, or else of the
+    default model. It shows no prediction, which would sway the answers.
     """
     check_new_sheet(path)
     if size < 1:
         raise UserkindError(f"An audit needs at least one account, not {size}.")
-    targets = (model if isinstance(model, Model) else load(model)).targets
     data = data if isinstance(data, Dataset) else read(data)
-    places = np.random.default_rng(seed).permutation(len(data))[:size].tolist()
-    write(
-        sheet_of(data, places, targets).insert_column(
-            0, pl.int_range(1, len(places) + 1).alias(DRAW)
-        ),
-        path,
-        for_excel=True,
-    )
+    places = random_order(data, seed)[:size]
+    write(sheet_of(data, places, audited_classes(data, model)), path, for_excel=True)
     return len(places)
+
+
+def audited_classes(data: Dataset, model: Model | PathLike | None) -> dict[str, list[str]]:
+    if model is None and data.campaign and data.campaign.targets:
+        return {name: list(classes) for name, classes in data.campaign.targets.items()}
+    targets = (model if isinstance(model, Model) else load(model)).targets
+    return {name: list(target.answers[:-1]) for name, target in targets.items()}
 
 
 def check_new_sheet(path: PathLike) -> None:
@@ -48,20 +50,41 @@ def check_new_sheet(path: PathLike) -> None:
         raise UserkindError(f"{path} exists, and may hold answers. Choose another name.")
 
 
-def sheet_of(data: Dataset, places: Sequence[int], targets: Iterable[str]) -> pl.DataFrame:
-    """What is shown has headers that no reader takes for a field, so the sheet serves as labels."""
-    accounts = data.to_polars()[list(places)]
-    if (accounts["id"].is_null() & accounts["handle"].is_null()).any():
+def random_order(data: Dataset, seed: int) -> list[int]:
+    """By a hash of who each account is, so it is the same for everyone and in any file."""
+    pairs = zip(data.texts("id"), data.texts("handle"), strict=True)
+    names = [id or handle.lower() for id, handle in pairs]
+    if not all(names):
         raise UserkindError("Answers find their accounts by id or handle, and some have neither.")
+    hashes = [blake2b(f"{seed} {name}".encode(), digest_size=8).digest() for name in names]
+    return sorted(range(len(names)), key=hashes.__getitem__)
+
+
+def sheet_of(
+    data: Dataset,
+    places: Sequence[int],
+    targets: Iterable[str],
+    hints: Mapping[str, pl.Series] = {},
+) -> pl.DataFrame:
+    """What is shown has headers that no reader takes for a field, so the sheet serves as labels."""
     own = data.activity.filter(is_kind("post"), pl.col("account").is_in(places)).drop_nulls("text")
     posts = dict(own.group_by("account").agg(pl.col("text").head(_POSTS).str.join("\n\n")).rows())
     latest = pl.Series([posts.get(place) for place in places], dtype=pl.String)
-    shown = {"their name": "name", "their bio": "description", "their place": "location"}
-    return accounts.select(
+    shown = {"name": "name", "bio": "description", "place": "location"}
+    shown |= {"posts": pl.coalesce(latest, "text"), "followers": "follower_count"}  # type: ignore[dict-item]
+    table = data.to_polars()[list(places)].select(
+        pl.int_range(1, pl.len() + 1).alias(DRAW),
         *(pl.lit(None, pl.String).alias(target) for target in targets),
-        handle="@" + pl.col("handle"),  # or a spreadsheet would see a date in mar1
-        **{header: pl.col(field) for header, field in shown.items()},
-        **{"their posts": pl.coalesce(latest, "text"), "their followers": pl.col("follower_count")},
+        **hints,
+        handle="handle",
+        **{f"their {header}": field for header, field in shown.items()},
         platform="platform",
-        id=pl.col("id").str.replace(r"^(\d+)$", "'$1"),  # or it would round the number
+        id="id",
     )
+    return protected(table)
+
+
+def protected(table: pl.DataFrame) -> pl.DataFrame:
+    """Or a spreadsheet would round a long id, and see a date in the handle mar1."""
+    columns = {"id": pl.col("id").str.replace(r"^(\d+)$", "'$1"), "handle": "@" + pl.col("handle")}
+    return table.with_columns(**{name: cells for name, cells in columns.items() if name in table})

@@ -25,6 +25,7 @@ from userkind.plugin.head import Head, JointHead, JointOptions
 from userkind.plugin.hooks import hookimpl
 from userkind.plugin.reader import Activity, Profile, Reader, html_to_text
 from userkind.plugin.segments import Segments
+from userkind.plugin.template import Template
 from userkind.plugin.text import Kind, Text, Tokens, word_key
 from userkind.plugin.tokenising import folded, tokens
 from userkind.plugin.trainable import Trainable
@@ -55,6 +56,7 @@ __all__ = [
     "Sparse",
     "SparseRows",
     "State",
+    "Template",
     "Tensor",
     "Text",
     "Tokens",

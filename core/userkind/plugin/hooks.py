@@ -1,4 +1,4 @@
-"""The hooks through which a package offers its extractors, readers and heads."""
+"""The hooks through which a package offers its extractors, readers, heads and templates."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from userkind.plugin.extractor import Extractor
     from userkind.plugin.head import Head
     from userkind.plugin.reader import Reader
+    from userkind.plugin.template import Template
 
 GROUP = "userkind"
 CONTRACT = 1  # a plugin's module names the version that it is written for as `userkind_contract`
@@ -33,4 +34,10 @@ def userkind_readers() -> list[type[Reader]]:
 @hookspec
 def userkind_heads() -> list[type[Head]]:
     """The heads that this package offers."""
+    raise NotImplementedError
+
+
+@hookspec
+def userkind_templates() -> list[type[Template]]:
+    """The campaign files that this package offers to `userkind init`."""
     raise NotImplementedError

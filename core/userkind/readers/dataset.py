@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Any, get_args
 
 import polars as pl
@@ -14,6 +16,7 @@ from userkind.fields import plain
 from userkind.files import PathLike
 from userkind.mentions import MENTIONED, mentions_of
 from userkind.readers.assemble import Assembly, assemble
+from userkind.readers.campaign_file import Campaign, campaign_of
 from userkind.readers.history import mentioned, timelines
 from userkind.readers.labels import with_labels
 from userkind.readers.layout import TABLE_FIELDS, Rows
@@ -21,7 +24,7 @@ from userkind.readers.narrowing import EVERYTHING, Narrowing, When
 from userkind.readers.one_file import read_file
 from userkind.readers.records import KEPT, RECEIVED, is_kind, stacked
 from userkind.readers.source import Memory
-from userkind.readers.summary import FileSummary
+from userkind.readers.summary import FileSummary, counted, log
 
 
 class Dataset(Accounts):
@@ -41,6 +44,7 @@ class Dataset(Accounts):
         self.langs = accounts["lang"]
         self.activity, self.sightings = assembly.activity, assembly.sightings
         self.files, self.narrowing = files, narrowing
+        self.campaign: Campaign | None = None
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self):,} accounts from {listing(f.path for f in self.files)}>"
@@ -55,6 +59,16 @@ class Dataset(Accounts):
         # An account that is only listed may still have a `text`.
         pairs = zip(mentioned(self.activity, len(self)), self.texts("text"), strict=True)
         return given.mentioning(own or mentions_of(Post(text=text)) for own, text in pairs)
+
+    def part(self, places: Sequence[int]) -> "Dataset":
+        """Some of the accounts, in this order, with what they did."""
+        part = copy(self)
+        Accounts.__init__(part, self.take(places).columns, len(places))
+        moved = pl.col("account").replace_strict(places, range(len(places)), default=None)
+        part.activity = self.activity.with_columns(moved.cast(pl.get_index_type())).drop_nulls(
+            "account"
+        )
+        return part
 
     def counts(self, activity: pl.DataFrame | None = None) -> pl.DataFrame:
         """Each account's posts and reposts, and the reposts and likes that its posts received.
@@ -98,6 +112,7 @@ def read(
     langs: Iterable[str] = (),
     strict: bool = False,
     max_posts: int = 1,
+    campaign: Campaign | PathLike | None = None,
 ) -> Dataset:
     """Read files of any supported format, or standard input for `-`, as one set of accounts.
 
@@ -107,7 +122,9 @@ def read(
     accounts. `hashtags`, `since`, `until` (inclusive, UTC) and `langs` narrow the posts. A broken
     record is skipped with a warning, unless `strict`. A model takes as many posts as it wants; with
     `max_posts` above 1, each account has a column of that many own `posts` at most, newest first.
+    A `campaign` file narrows the posts to its hashtags and keywords, unless `hashtags` are given.
     """
+    described = None if campaign is None else campaign_of(campaign)
     files = _listed(paths)
     chosen = chosen_columns(columns or {})
     if rows not in (None, *get_args(Rows)):
@@ -122,12 +139,20 @@ def read(
         numbered += records.select(pl.col("record").max()).item() or 0
         summaries.append(summary)
     everything = pl.concat(frames, how="diagonal_relaxed")
+    if (
+        described
+        and not narrowing.hashtags
+        and everything.select(is_kind("post", "repost").any()).item()
+    ):
+        topic = tuple(described.hashtags), tuple(described.keywords)
+        narrowing = replace(narrowing, hashtags=topic[0], keywords=topic[1])
     assembly = assemble(everything, narrowing)
     if assembly.accounts.is_empty():
         raise UserkindError(
             f"No account in {listing(summary.path for summary in summaries)} "
             + (
-                "passes --hashtag, --since, --until and --lang."
+                "passes --hashtag, --since, --until and --lang"
+                + (", and has a hashtag or keyword of the campaign." if described else ".")
                 if narrowing != EVERYTHING
                 else "posts or is listed."
             )
@@ -138,6 +163,14 @@ def read(
         summaries.append(summary)
     _check_found(chosen, summaries)
     dataset = Dataset(assembly, summaries, narrowing)
+    dataset.campaign = described
+    if described and (narrowing.hashtags or narrowing.keywords):
+        done = len(dataset.activity.filter(is_kind("post", "repost")))
+        log.info(
+            "The campaign has %s posts and reposts, by %s.",
+            f"{done:,}",
+            counted(len(dataset), "account"),
+        )
     if max_posts > 1:
         dataset.columns["posts"] = timelines(dataset.activity, len(dataset), max_posts)
     return dataset

@@ -3,7 +3,7 @@
 import polars as pl
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import COUNT_FIELDS, TEXT_FIELDS, WEB_ADDRESS
+from userkind.fields import COUNT_FIELDS, LABELLER, TEXT_FIELDS, WEB_ADDRESS
 from userkind.readers.identity import LOWER_HANDLE
 from userkind.readers.records import KEPT
 from userkind.readers.summary import FileSummary, counted, log
@@ -16,6 +16,7 @@ def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSumma
     pairs = paired(accounts, labels, summary)
     # The file's own id and handle columns say nothing new, and may differ in spelling alone.
     key_columns = {KEPT + h for key in _KEYS for h in summary.columns.get(key, [])}
+    key_columns.add(KEPT + LABELLER)  # and several may have labelled one account
     fields = [f for f in (*TEXT_FIELDS, *COUNT_FIELDS) if f in summary.columns and f not in _KEYS]
     names = [*fields, *(c for c in labels.columns if c.startswith(KEPT) and c not in key_columns)]
     if features := [field for field in fields if field != "image"]:

@@ -18,12 +18,13 @@ BEFORE_HASHTAG = r"(?:^|[^\w&/])[#＃]"  # not in a word, an entity or an addres
 
 @dataclass(frozen=True)
 class Narrowing:
-    """A post is chosen if it has any of the hashtags and any of the languages, and is in time."""
+    """A post is chosen if it has any of the hashtags or keywords, the language and the time."""
 
     hashtags: tuple[str, ...]
     langs: tuple[str, ...]
     since: datetime | None
     until: datetime | None
+    keywords: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -42,12 +43,9 @@ class Narrowing:
     def chosen(self, records: pl.DataFrame) -> pl.Expr:
         """Which rows take part. An original does so when the repost that brought it does."""
         tests: list[pl.Expr] = []
-        if self.hashtags:
-            _require(records, "--hashtag", "text", "hashtags")
-            tags = "|".join(map(pl.escape_regex, self.hashtags))
-            written = pl.col("text").str.contains(rf"(?i){BEFORE_HASHTAG}(?:{tags})\b")
-            listed = pl.col("hashtags").str.contains(rf"(?i)(?:^| )(?:{tags})(?: |$)")
-            tests.append(written | listed)
+        if self.hashtags or self.keywords:
+            _require(records, "A hashtag or keyword", "text", "hashtags")
+            tests.append(self._is_on_topic())
         if self.langs:
             _require(records, "--lang", "lang")
             tests.append(pl.col("lang").is_in(self.langs))
@@ -62,6 +60,17 @@ class Narrowing:
         # Beside posts, a listed profile only describes an account that a post brought in.
         has_posts = is_kind("post", "repost").any()
         return passes & ~(is_kind("profile") & has_posts)
+
+    def _is_on_topic(self) -> pl.Expr:
+        """A repost is so if its original is, whose words it may lack."""
+        tests = (
+            [pl.col("text").str.contains(keyword_pattern(self.keywords))] if self.keywords else []
+        )
+        if tags := "|".join(map(pl.escape_regex, self.hashtags)):
+            tests.append(pl.col("text").str.contains(rf"(?i){BEFORE_HASHTAG}(?:{tags})\b"))
+            tests.append(pl.col("hashtags").str.contains(rf"(?i)(?:^| )(?:{tags})(?: |$)"))
+        own = pl.any_horizontal(tests)
+        return own | pl.col("repost_of").is_in(pl.col("post_id").filter(own).implode())
 
 
 EVERYTHING = Narrowing((), (), None, None)

@@ -1,13 +1,16 @@
 """The CARD.md of a newly trained model."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
+
+from tabulate import tabulate
 
 from userkind import discovery
 from userkind.errors import listing
 from userkind.inference.manifest import Manifest, SavedBackbone
 
 CURVES = "curves.png"
+RULE_HEADERS = ("class", "rule", "coverage", "conflicts")
 
 
 def card(manifest: Manifest, files: Collection[str]) -> str:
@@ -46,9 +49,10 @@ Extractors: {used}.
 ## Training labels
 
 {targets}
-
+{"".join(map(_weak_labels, manifest.scores.get("weak", {}).items()))}
 ## Scores
 
+{"".join(f"**Its accuracy for {_code(name)} is unmeasured.** " for name in manifest.unmeasured)}\
 {_scores(manifest.scores)}
 
 ## What it holds
@@ -60,6 +64,33 @@ No record or account name is stored. {" ".join(held)}
 The answers are estimates of how accounts present. Use them to describe groups, and not to make
 decisions about any one person. Add here where the labels came from and whom they cover.
 """
+
+
+def _weak_labels(item: tuple[str, Mapping[str, Any]]) -> str:
+    name, own = item
+    rules = tabulate(rule_rows(own["rules"], _cell), RULE_HEADERS, "github", disable_numparse=True)
+    return (
+        f"\nFor {_code(name)}, {own['labels']:,} of these are labels that it was given. The other "
+        f"{own['weak_labels']:,} are guesses from those and from the campaign's rules:\n\n{rules}\n"
+    )
+
+
+def rule_rows(
+    rules: Iterable[Mapping[str, Any]], shown: Callable[[str], str] = str
+) -> list[list[str]]:
+    """Under `RULE_HEADERS`."""
+    return [
+        [
+            shown(rule["label"]),
+            shown(rule["rule"]),
+            *("" if rule[key] is None else f"{rule[key]:.1%}" for key in RULE_HEADERS[2:]),
+        ]
+        for rule in rules
+    ]
+
+
+def _cell(text: str) -> str:
+    return _code(text).replace("|", "\\|")
 
 
 def _scores(scores: Mapping[str, Any]) -> str:

@@ -100,7 +100,9 @@ class Examples:
         return replace(self, corpus=corpus)
 
 
-def accounts_of(data: Any, labels: Any, fields: Collection[str], max_posts: int) -> Accounts:
+def accounts_of(
+    data: Any, labels: Any, fields: Collection[str], max_posts: int, campaign: Any = None
+) -> Accounts:
     """Accounts from one or more files, or from whatever `Model.predict` takes."""
     paths = data if isinstance(data, list | tuple) else [data]
     if isinstance(data, Accounts) and labels is not None:
@@ -108,7 +110,7 @@ def accounts_of(data: Any, labels: Any, fields: Collection[str], max_posts: int)
     if labels is not None or (paths and all(isinstance(p, str | os.PathLike) for p in paths)):
         from userkind.readers import read
 
-        data = read(data, labels=labels)
+        data = read(data, labels=labels, campaign=campaign)
     return as_accounts(data, fields, max_posts)
 
 

@@ -6,12 +6,15 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from userkind.errors import UserkindError, listing, needing
 from userkind.files import PathLike
 from userkind.inference import Model, Target
 from userkind.inference.encoding import gaps_reported
 from userkind.plugin import JointHead, Tensor
-from userkind.registry import Recipe, load_recipe
+from userkind.readers.campaign_file import Campaign, campaign_of
+from userkind.registry import Recipe, campaign_recipe, load_recipe
 from userkind.training.answers import decide
 from userkind.training.examples import Examples, accounts_of
 from userkind.training.features import Features
@@ -21,8 +24,10 @@ from userkind.training.labels import class_shares, target_of
 from userkind.training.lesson import Lesson
 from userkind.training.packing import pack
 from userkind.training.stacking import fit_stacked
-from userkind.training.testing import tested
+from userkind.training.testing import amend, asked_at_random, scores_on, tested
 from userkind.training.thinning import telling_fields
+from userkind.training.weak import teacher
+from userkind.training.weak.labelled import WEIGHT, weakly_labelled
 
 log = logging.getLogger("userkind")
 
@@ -31,9 +36,10 @@ _FEW_LABELS = 20
 
 def train(
     data: Any,
-    target: str | Sequence[str],
+    target: str | Sequence[str] = (),
     *,
     labels: Any = None,
+    campaign: Campaign | PathLike | None = None,
     recipe: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     assets: Mapping[str, PathLike] | None = None,
@@ -47,11 +53,50 @@ def train(
     and `settings` changes it, as in {"head": "svm"}. Accounts that share a value in the column
     `group` stay on one side of every inner split. The column `weights` says how much each counts.
     `assets` are files for the extractors, as in {"liwc": "mine.dic"}. Backbones run on the
-    `device`: "auto", "cpu" or "cuda".
+    `device`: "auto", "cpu" or "cuda". With a `campaign`, its rules stand in for missing labels, and
+    the targets are its own.
     """
-    chosen = load_recipe(recipe, settings, assets)
-    accounts = accounts_of(data, labels, *needs_of([chosen], device))
-    examples = Examples.of(accounts, target, group, weights=weights)
+    campaign = campaign or getattr(data, "__dict__", {}).get("campaign")  # a Dataset's
+    described = None if campaign is None else campaign_of(campaign)
+    chosen = load_recipe(recipe or (campaign_recipe() if described else None), settings, assets)
+    names = [target] if isinstance(target, str) else list(target)
+    fields, max_posts = needs_of([chosen], device)
+    if described is None:
+        if not names:
+            raise UserkindError("Name the column of labels with --target, or give a --campaign.")
+        accounts = accounts_of(data, labels, fields, max_posts)
+        examples = Examples.of(accounts, names, group, weights=weights)
+        held = asked_at_random(accounts)[examples.places]
+        model = _trained(examples.where(~held), chosen, device)
+        return _scored(model, examples.where(held)) if held.any() else model
+
+    if weights:
+        raise UserkindError("A campaign weighs its accounts itself. Leave out --weights.")
+    targets, needed = described.chosen(names), teacher.needs()
+    accounts = accounts_of(data, labels, fields | needed[0], max(max_posts, needed[1]), described)
+    held = asked_at_random(accounts)
+    weak = weakly_labelled(accounts, targets, held, chosen.training.seed)
+    examples = Examples.of(weak.accounts, list(targets), group, weights=WEIGHT)
+    model = _trained(examples, chosen, device)
+    # The weights favour some accounts, so the mix that the model assumes is seen in its answers.
+    judged = model.judge(examples.accounts)
+    priors = {
+        n: j.probabilities.mean(axis=0, dtype=float).round(6).clip(1e-6).tolist()
+        for n, j in judged.items()
+    }
+    # A joint head's own test would be against weak labels.
+    amend(model, {"weak": weak.account, "test": {}}, priors=priors)
+    test = weak.tested.take(np.flatnonzero(held))
+    answered = [name for name in targets if any(test.values(name))]
+    return _scored(model, Examples.of(test, answered)) if answered else model
+
+
+def _scored(model: Model, unseen: Examples) -> Model:
+    amend(model, {"test": scores_on(model, unseen)})
+    return model
+
+
+def _trained(examples: Examples, chosen: Recipe, device: str) -> Model:
     with Journal() as journal:
         kit = Kit.of(chosen, examples, device, journal)
         with gaps_reported(quietly=True):  # the kit has named them

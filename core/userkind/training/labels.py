@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from userkind.accounts import Accounts
 from userkind.errors import UserkindError, listing
-from userkind.fields import NO_VALUE
+from userkind.fields import NO_VALUE, UNSURE
 from userkind.inference.manifest import UNKNOWN, Target
 
 MAX_CLASSES = 100
 # "none" and "-" are real classes in many coding schemes.
-_UNLABELLED = NO_VALUE - {"none", "-"} | {UNKNOWN}
+_UNLABELLED = NO_VALUE - {"none", "-"} | {UNKNOWN, UNSURE}
 
 Labels = list[str | None]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from userkind.campaign.live.journal import Journal
 from userkind.plugin import Activity
-from userkind.readers.narrowing import BEFORE_HASHTAG
+from userkind.readers.narrowing import BEFORE_HASHTAG, keyword_pattern
 from userkind.readers.summary import log
 
 _HASHTAGS = re.compile(BEFORE_HASHTAG + r"(\d*[^\W\d]\w*)\b(?!…)")
@@ -14,24 +14,26 @@ _NAMED = 10  # broken records; a long watch would otherwise fill its log with th
 
 
 class Following:
-    """The posts with any of the journal's hashtags, their reposts, edits and deletions, and their
-    authors' profiles. With no hashtags, everything.
+    """The posts with any of the journal's hashtags or keywords, their reposts, edits and deletions,
+    and their authors' profiles. With neither, everything.
     """
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.events = self.skipped = 0
         self.on_newcomer: Callable[[Activity], object] = lambda activity: None
-        self._tags = frozenset(journal.place.hashtags)
+        self._tags, keywords = frozenset(journal.place.hashtags), journal.place.keywords
+        self._keywords = re.compile(keyword_pattern(keywords)) if keywords else None
+        self._is_choosy = bool(self._tags or keywords)
 
     def offer(self, activity: Activity, platform: str) -> None:
         activity.platform = platform
-        if not self._tags or self._belongs(activity):
+        if not self._is_choosy or self._belongs(activity):
             self.keep(activity, platform)
 
     def keep(self, activity: Activity, platform: str) -> None:
         activity.platform = platform
-        if self._tags and activity.kind == "profile":
+        if self._is_choosy and activity.kind == "profile":
             activity.kind = "context"
         if activity.kind == "repost":
             _drop_reposted_words(activity)
@@ -54,6 +56,7 @@ class Following:
         return any(
             journal.author_of(activity.platform, post.id)
             or not self._tags.isdisjoint(_hashtags(post))
+            or (self._keywords and self._keywords.search(post.text or ""))
             for post in ((activity, original) if original else (activity,))
         )
 

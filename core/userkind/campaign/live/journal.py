@@ -85,8 +85,8 @@ class Journal:
         if earlier:
             self.place.cursors = earlier.cursors
             log.info("%s: going on from where it ends", self.path)
-            if earlier.hashtags != self.place.hashtags:
-                log.warning("%s was begun with other hashtags, whose posts still count.", self.path)
+            if earlier != self.place:
+                log.warning("%s was begun with other words, whose posts still count.", self.path)
 
     def author_of(self, platform: str | None, post: str | None) -> Profile | None:
         """Of a post or repost that is held."""

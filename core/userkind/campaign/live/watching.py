@@ -20,11 +20,12 @@ from userkind.campaign.live.mastodon import Mastodon
 from userkind.campaign.live.patience import Service, address
 from userkind.campaign.live.piped import Piped
 from userkind.campaign.live.tally import Running, Tally
-from userkind.campaign.reporting import Report
+from userkind.campaign.reporting import Report, warn_of_other_targets
 from userkind.campaign.roster import Typing
 from userkind.errors import UserkindError, listing
 from userkind.files import PathLike, written_whole
 from userkind.inference import Model, load
+from userkind.readers.campaign_file import Campaign, campaign_of
 from userkind.readers.dataset import chosen_columns, read_part
 from userkind.readers.layout import Rows
 from userkind.readers.narrowing import Narrowing
@@ -46,6 +47,7 @@ def watch(
     save: PathLike,
     hashtags: Iterable[str] = (),
     *,
+    campaign: Campaign | PathLike | None = None,
     server: str | None = None,
     profiles: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -61,14 +63,20 @@ def watch(
 ) -> Report | None:
     """Follow `hashtags` on "bluesky" or "mastodon", or read "-", and append what comes to `save`.
 
+    Without them, it follows a `campaign` file's hashtags and keywords.
     `server` is the Mastodon server, or another Jetstream, and `profiles` another AppView.
     `on_update` gets the shares whenever they change, and `page` is rewritten `every` so many
     seconds. It runs until Ctrl-C, the input's end or for `seconds`, and returns the report of all
     that the file holds, if that is anything.
     """
     tags = sorted(set(Narrowing.of(hashtags, (), None, None).hashtags))
-    _check(source, tags, server, Path(save), page)
+    described, keywords = None if campaign is None else campaign_of(campaign), []
+    if described and not tags:
+        # Mastodon streams hashtags alone.
+        tags, keywords = sorted(described.hashtags), described.keywords * (source != "mastodon")
+    _check(source, tags + keywords, server, Path(save), page)
     typing = Typing(model if isinstance(model, Model) else load(model), coarse, min_confidence)
+    warn_of_other_targets(described, typing.model)
     chosen = chosen_columns(columns or {})
     # A status's id means something only on its own server.
     name = str(address(server or "", "https").host) if source == "mastodon" else SOURCES[source]
@@ -85,9 +93,9 @@ def watch(
             appview = Service(session, address(profiles or APPVIEW, "https"))
             return await Bluesky(following, jetstream, appview).run()
 
-    with opened(Path(save), Place(name, tags, {})) as journal:
+    with opened(Path(save), Place(name, tags, {}, keywords)) as journal:
         following = Following(journal)
-        keeper = _Keeper(following, typing, name_individuals, page, every)
+        keeper = _Keeper(following, typing, name_individuals, page, every, described)
         with suppress(KeyboardInterrupt):
             asyncio.run(_until_one_ends([follow(following), *keeper.chores(on_update)], seconds))
     if following.skipped and following.skipped >= following.events:
@@ -129,6 +137,7 @@ class _Keeper:
     name_individuals: bool
     page: PathLike | None
     every: int
+    campaign: Campaign | None
 
     def __post_init__(self) -> None:
         self._journal: Journal = self.following.journal
@@ -169,6 +178,7 @@ class _Keeper:
 
     def report(self, lines: bytes, refresh: int | None) -> Report | None:
         data = read_part(lines, str(self._journal.path))
+        data.campaign = self.campaign
         report = Report(data, self.typing, None, None, self.name_individuals) if len(data) else None
         if self.page:
             with written_whole(self.page) as draft:

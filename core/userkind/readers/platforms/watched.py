@@ -14,6 +14,7 @@ class Place(Struct):
     source: str
     hashtags: list[str]
     cursors: dict[str, str]
+    keywords: list[str] = []
 
 
 class Line(Struct, omit_defaults=True, gc=False):

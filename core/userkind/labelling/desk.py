@@ -1,0 +1,140 @@
+"""Which account to ask about next, and how the labelling stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+
+from userkind.errors import UserkindError
+from userkind.fields import LABELLER, RANDOM, UNSURE
+from userkind.labelling.answers import CHOSEN, Answers
+from userkind.labelling.sheet import random_order
+from userkind.readers import Dataset
+from userkind.training.testing import asked_at_random
+from userkind.training.weak.teacher import POOL, Targets, Teacher, given_labels, needs
+
+_RESERVED_SHARE, _MOST_RESERVED = 0.25, 2_000
+
+Known = dict[str, dict[int, str]]
+
+
+@dataclass(frozen=True)
+class Question:
+    """`suggestions` has the model's class for each target, unless `asked` is at random."""
+
+    place: int
+    asked: str
+    suggestions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Outlook:
+    """What the model last made of the pool: its answers by target, and the most doubtful first."""
+
+    answers: dict[str, np.ndarray]
+    ranking: list[int]
+
+
+class Desk:
+    """The first accounts of a random order are kept for random questions, and never learnt from.
+
+    If the model could ask about them too, it would take the hard ones out of the random sample.
+    """
+
+    def __init__(
+        self, data: Dataset, targets: Targets, path: Path, labeller: str, share: float, seed: int
+    ) -> None:
+        if not 0 <= share <= 1:
+            raise UserkindError(f"The share of random questions is from 0 to 1, not {share}.")
+        self.data, self.labeller, self._share = data, labeller, share
+        self.classes = {name: list(own) for name, own in targets.items()}
+        self.answers = Answers(path, data, self.classes)
+        held = asked_at_random(data)
+        self._given = {
+            name: {p: v for p, v in enumerate(given_labels(data, name, own)) if v and not held[p]}
+            for name, own in self.classes.items()
+        }
+        order = random_order(data, seed)
+        reserved = min(ceil(len(data) * _RESERVED_SHARE), _MOST_RESERVED)
+        self._reserve = order[:reserved]
+        answered = [row.place for row in self.answers.rows if row.place is not None]
+        pool = list(dict.fromkeys(chain(order[: reserved + POOL], answered, *self._given.values())))
+        self._pool, self._inside = np.array(pool), {place: n for n, place in enumerate(pool)}
+        accounts = data.part(pool).with_history(*needs())
+        texts = zip(*map(accounts.texts, ("handle", "name", "description", "text")), strict=True)
+        self._is_askable = np.array(list(map(any, texts))) & (np.arange(len(pool)) >= reserved)
+        self._teacher = Teacher(accounts, targets, seed)
+        self.learn(self.known())
+
+    def known(self, at_random: bool = False) -> Known:
+        """The labels that all who answered agree on: to learn from, or else to measure by."""
+        drawn = {row.place for row in self.answers.rows if row.is_random}
+        known = {} if at_random else {name: dict(own) for name, own in self._given.items()}
+        for name in self.classes:
+            for place, answers in self.answers.by_account(name).items():
+                agreed, *others = {*answers.values()}
+                wanted = (place in drawn) == at_random and place in self._inside
+                if wanted and not others and agreed != UNSURE:
+                    known.setdefault(name, {})[place] = agreed
+        return known
+
+    def learn(self, known: Known) -> None:
+        """Safe on a thread of its own."""
+        answers, doubts = {}, []
+        for name, classes in self.classes.items():
+            labels = {self._inside[place]: label for place, label in known.get(name, {}).items()}
+            probabilities = self._teacher.probabilities(name, labels)
+            answers[name] = np.array(classes, object)[probabilities.argmax(axis=1)]
+            doubts.append(1 - np.diff(np.sort(probabilities)[:, -2:])[:, 0])
+        ranking = np.argsort(-np.sum(doubts, axis=0), kind="stable")
+        self._outlook = _Outlook(answers, self._pool[ranking[self._is_askable[ranking]]].tolist())
+
+    def predicted(self, place: int) -> dict[str, str]:
+        return {name: own[self._inside[place]] for name, own in self._outlook.answers.items()}
+
+    def questions(self) -> Iterator[Question]:
+        """Every labeller gets the same random ones, which shows how well they agree."""
+        rows = [row for row in self.answers.rows if row.place in self._inside]
+        mine = [row for row in rows if row.cells[LABELLER] == self.labeller]
+        for row in reversed(mine):
+            if row.place is not None and not all(row.cells[name] for name in self.classes):
+                yield self.question(row.place, row.is_random)
+        labelled = set.intersection(*map(set, self._given.values()))
+        taken = labelled | {row.place for row in rows}
+        spent = labelled | {row.place for row in mine} | {r.place for r in rows if not r.is_random}
+        drawn = (place for place in self._reserve if place not in spent)
+        chosen = (place for place in self._outlook.ranking if place not in taken)
+        asked, at_random = len(mine), sum(row.is_random for row in mine)
+        while True:
+            is_due = at_random < self._share * (asked + 1) - 1e-9
+            sources = [(True, drawn), (False, chosen)][:: 1 if is_due else -1]
+            found = next(((place, kind) for kind, places in sources for place in places), None)
+            if found is None:
+                return
+            yield self.question(*found)
+            asked, at_random = asked + 1, at_random + found[1]
+
+    def question(self, place: int, at_random: bool) -> Question:
+        if at_random:
+            return Question(place, RANDOM, {})
+        return Question(place, CHOSEN, self.predicted(place))
+
+    def answer(self, question: Question, labels: dict[str, str]) -> None:
+        with self.answers.changing():
+            self.answers.set(question.place, self.labeller, question.asked, labels)
+
+    def undo(self) -> Question | None:
+        """Take back this labeller's last answer, even one of an earlier sitting."""
+        with self.answers.changing():
+            for row in reversed(self.answers.rows):
+                answered = [name for name in self.classes if row.cells[name]]
+                if answered and row.place in self._inside and row.cells[LABELLER] == self.labeller:
+                    question = self.question(row.place, row.is_random)
+                    self.answers.set(question.place, self.labeller, "", {answered[-1]: None})
+                    return question
+        return None

@@ -1,0 +1,1 @@
+"""Learning a campaign's classes from its descriptions of them, and from few labels or none."""

@@ -1,0 +1,71 @@
+"""Accounts to train a recipe on: those with labels, and many more with a teacher's weak ones."""
+
+import logging
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from userkind.accounts import Accounts
+from userkind.errors import UserkindError, listing
+from userkind.fields import plain
+from userkind.training.weak.learner import sureness
+from userkind.training.weak.teacher import POOL, Targets, Teacher, given_labels
+
+log = logging.getLogger("userkind")
+
+WEIGHT = "\0weight"  # no column can be called so
+_HALVING = 100  # so many labels halve the weight of a weak one
+_LEAST_WEIGHT = 0.1
+
+
+@dataclass(frozen=True)
+class WeaklyLabelled:
+    """Each target and `WEIGHT` are columns of `accounts`. `account` tells how they came about.
+
+    `tested` are the same accounts with the labels that were held out.
+    """
+
+    accounts: Accounts
+    tested: Accounts
+    account: dict[str, Any]
+
+
+def weakly_labelled(
+    accounts: Accounts, targets: Targets, held: NDArray[np.bool_], seed: int
+) -> WeaklyLabelled:
+    """The labels of the `held` accounts are never seen."""
+    given = {name: given_labels(accounts, name, list(own)) for name, own in targets.items()}
+    known = {n: {p: v for p, v in enumerate(own) if v and not held[p]} for n, own in given.items()}
+    for name, own_classes in targets.items():
+        described = [c for c in own_classes.values() if c.keywords or c.sentence or c.organization]
+        if not known[name] and not described:
+            raise UserkindError(f"{name} has no labels. Give its classes keywords or a sentence.")
+    drawn = np.random.default_rng(seed).permutation(len(accounts))[:POOL]
+    pool = np.union1d(drawn, [place for own in known.values() for place in own]).astype(np.intp)
+    teacher = Teacher(accounts.take(pool), targets, seed)
+
+    columns, weights, account = {}, np.zeros(len(accounts)), {}
+    for name, classes in teacher.classes.items():
+        inside = {int(np.searchsorted(pool, place)): v for place, v in known[name].items()}
+        scores = np.log(teacher.probabilities(name, inside) + 1e-9)
+        labels, own = np.full(len(accounts), None), np.zeros(len(accounts))
+        labels[pool] = np.array(classes, object)[scores.argmax(axis=1)]
+        own[pool] = sureness(scores) * max(_HALVING / (_HALVING + len(inside)), _LEAST_WEIGHT)
+        labels[list(known[name])], own[list(known[name])] = list(known[name].values()), 1
+        columns[name], weights = labels.tolist(), weights + own
+        rules = list(map(asdict, teacher.rules[name]))
+        account[name] = {
+            "labels": len(inside),
+            "weak_labels": len(pool) - len(inside),
+            "rules": rules,
+        }
+        if absent := [label for label in classes if label not in columns[name]]:
+            log.warning("No account seems to be %s, so %s will lack that.", listing(absent), name)
+    others = accounts.without(c for c in accounts.columns if plain(c) in map(plain, targets))
+    return WeaklyLabelled(
+        Accounts(others.columns | columns | {WEIGHT: weights.tolist()}, len(accounts)),
+        Accounts(others.columns | given, len(accounts)),
+        account,
+    )
