@@ -167,9 +167,8 @@ def read(
     if described and (narrowing.hashtags or narrowing.keywords):
         done = len(dataset.activity.filter(is_kind("post", "repost")))
         log.info(
-            "The campaign has %s posts and reposts, by %s.",
-            f"{done:,}",
-            counted(len(dataset), "account"),
+            "On the campaign's topic: %s of the posts and reposts, by %s.",
+            *(f"{done:,}", counted(len(dataset), "account")),
         )
     if max_posts > 1:
         dataset.columns["posts"] = timelines(dataset.activity, len(dataset), max_posts)

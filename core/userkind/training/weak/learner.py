@@ -14,6 +14,7 @@ from userkind.plugin import Array
 Places = NDArray[np.intp]
 
 _ROUNDS, _PARTS = 3, 3
+_FEWEST = 15  # a class with fewer accounts cannot be learnt, so its rules stand
 _RULE_WEIGHT = 3  # log odds for a unit of evidence
 _MIX_WEIGHT = 0.7  # the rules' mix of classes is only roughly right
 _WEAK_C, _LABELS_C = 2, 10
@@ -32,11 +33,12 @@ class Learner:
 
         So an account gets the class of those that are like it, whichever rule fires on them.
         """
-        scores, random, mix = rules.astype(float), np.random.default_rng(self._seed), None
+        scores, random = rules.astype(float), np.random.default_rng(self._seed)
+        first = scores.argmax(axis=1)
+        sums = np.bincount(first, sureness(scores), rules.shape[1]) + 1e-9
+        mix, is_rare = np.log(sums / sums.sum()), (sums < _FEWEST)[first]
         for _ in range(_ROUNDS):
             y, weights = scores.argmax(axis=1), sureness(scores)
-            sums = np.bincount(y, weights, rules.shape[1]) + 1e-9
-            mix = np.log(sums / sums.sum()) if mix is None else mix
             weights = _balanced(weights, y, strata, rules.shape[1])
             parts, learnt = random.integers(_PARTS, size=len(y)), np.zeros(rules.shape)
             for part in range(_PARTS):
@@ -45,6 +47,7 @@ class Learner:
                 for k in range(rules.shape[1]):
                     learnt[held, k] = self._odds(x, y[rows] == k, weights[rows], unseen, _WEAK_C)
             scores = _calibrated(learnt, y, weights) + _MIX_WEIGHT * mix + rules
+            scores[is_rare] = rules[is_rare]
         return scores
 
     def probabilities(self, places: Places, labels: Places) -> np.ndarray:
