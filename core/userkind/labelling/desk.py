@@ -108,7 +108,10 @@ class Desk:
         taken = labelled | {row.place for row in rows}
         spent = labelled | {row.place for row in mine} | {r.place for r in rows if not r.is_random}
         drawn = (place for place in self._reserve if place not in spent)
-        chosen = (place for place in self._outlook.ranking if place not in taken)
+        # Labellers who work at the same time take turns down the ranking.
+        team = sorted({self.labeller, *(row.cells[LABELLER] or "" for row in rows)})
+        ranking = [place for place in self._outlook.ranking if place not in taken]
+        chosen = iter(dict.fromkeys(ranking[team.index(self.labeller) :: len(team)] + ranking))
         asked, at_random = len(mine), sum(row.is_random for row in mine)
         while True:
             is_due = at_random < self._share * (asked + 1) - 1e-9

@@ -56,10 +56,11 @@ class Narrowing:
             tests += [time <= self.until] if self.until else []
         if not tests:
             return pl.lit(True)
-        passes = pl.all_horizontal(test.any().over("record") for test in tests)
+        results = records.select("record", **{str(n): test for n, test in enumerate(tests)})
+        passes = results.select(pl.all_horizontal(pl.exclude("record").any().over("record")))
         # Beside posts, a listed profile only describes an account that a post brought in.
         has_posts = is_kind("post", "repost").any()
-        return passes & ~(is_kind("profile") & has_posts)
+        return pl.lit(passes.to_series()) & ~(is_kind("profile") & has_posts)
 
     def _is_on_topic(self) -> pl.Expr:
         """A repost is so if its original is, whose words it may lack."""

@@ -54,6 +54,6 @@ def given_labels(accounts: Accounts, target: str, classes: Sequence[str]) -> Lab
     if foreign := {label for label in labels if label and label_key(label) not in spellings}:
         raise UserkindError(
             f"The labels in {target} hold {listing(sorted(foreign), 5)}, and the campaign's "
-            f"classes are {listing(classes)}. Correct the labels, or add the class to the campaign file."
+            f"classes are {listing(classes)}. Correct the labels, or add the class to the campaign."
         )
     return [label and spellings[label_key(label)] for label in labels]
