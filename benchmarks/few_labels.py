@@ -55,7 +55,7 @@ class Task:
                 with desk.answers.changing():
                     for question in questions:
                         label = {self.target: self.truth[question.place]}
-                        desk.answers.set(question.place, "truth", "model", label)
+                        desk.answers.set(question.place, "truth", label | {"asked": "model"})
                 desk.learn(desk.known())
             return [row.place for row in desk.answers.rows]
 

@@ -1,6 +1,6 @@
 """How fast the labelling page is: python benchmarks/labelling.py DATA_FOLDER
 
-It drives the page in Chromium on 100,000 accounts, kills the server, and counts the answers on disk.
+It drives the page in Chromium on 100,000 accounts, kills the server, and counts what is on disk.
 """
 
 import re

@@ -30,6 +30,12 @@ def test_each_template_is_a_campaign_file_with_at_most_ten_keywords_a_class(tmp_
         userkind.init(name, path)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_as_notepad_saves_it(tmp_path, encoding):
+    (path := tmp_path / "c.toml").write_bytes('name = "Végétalisme"\r\n'.encode(encoding))
+    assert userkind.read([{"handle": "ann"}], campaign=path).campaign.name == "Végétalisme"
+
+
 def test_a_plugin_adds_a_template(cli, tmp_path):
     (tmp_path / "cycling.py").write_text(
         "from userkind.plugin import Template, hookimpl\n"
@@ -180,16 +186,19 @@ def test_labels_outweigh_wrong_rules_and_random_ones_only_measure(trained, vegan
 def test_random_answers_are_held_out_without_a_campaign_too(veganism, truth):
     labels = truth[:90].with_columns(asked=pl.Series(["model", "model", "Random"] * 30))
     labels[0, "role"] = "Unsure"
+    labels = pl.concat([labels, labels[2].with_columns(asked=pl.lit("model"))])
     model = userkind.train(veganism / "veganism.csv", "role", labels=labels, settings=QUICK)
     assert sum(model.manifest.trained_on["role"].values()) == 59
     assert model.manifest.scores["test"]["role"]["n"] == 30
 
 
 def test_what_cannot_be_learnt_is_refused(trained, truth):
-    with pytest.raises(userkind.UserkindError, match="hold seller, and the campaign's classes"):
+    with pytest.raises(userkind.UserkindError, match='"seller" is not one of'):
         trained(truth.with_columns(pl.col("role").replace("promotional", "seller")))
     with pytest.raises(userkind.UserkindError, match="t has no labels"):
         trained(rules=TWO)
+    with pytest.raises(userkind.UserkindError, match="The rules that fire are: none"):
+        trained(rules=TWO + 'keywords = ["never written"]')
 
 
 def test_ten_keywords_a_class_tell_real_organizations_from_people(data):

@@ -14,7 +14,9 @@ import requests
 from playwright.sync_api import expect
 
 import userkind
-from made_up import picture
+from made_up import QUICK, picture
+from userkind.labelling.desk import Desk
+from userkind.labelling.rounds import next_round
 
 ROOT = Path(__file__).parents[1]
 CAMPAIGN = """
@@ -205,18 +207,82 @@ def test_a_sheet_comes_back_as_excel_saves_it(cli, home):
 
     following = rows_of(home / "round.csv")
     assert {row["handle"] for row in following}.isdisjoint(row["handle"] for row in saved)
-    pl.DataFrame(saved).with_columns(Remark=pl.lit("mine")).write_csv(
+    pl.DataFrame(saved).with_columns(language=pl.lit("mine")).write_csv(
         home / "answers.csv", separator=";"
     )
     book = openpyxl.Workbook()
     for row in [list(following[0]), *(list((row | {"role": "pra"}).values()) for row in following)]:
         book.active.append(row)
     book.save(home / "round.xlsx")
-    assert go("round.xlsx").returncode == 0
-    assert [row["Remark"] for row in rows_of(home / "answers.csv")] == ["mine"] * 7 + [""] * 10
+    assert go("round.csv").returncode == 0
+    assert [row["language"] for row in rows_of(home / "answers.csv")] == ["mine"] * 7 + [""] * 10
     before = (home / "round.csv").read_bytes()
     assert "has no answers yet" in go("round.csv").stderr
     assert (home / "round.csv").read_bytes() == before
+
+
+def desk_of(home, labeller="ann", targets=(), share=0.5, **reading):
+    data = userkind.read(home / "accounts.csv", campaign=home / "c.toml", **reading)
+    return Desk(data, data.campaign.chosen(targets), home / "answers.csv", labeller, share, 0)
+
+
+def fill(sheet, **cells):
+    pl.DataFrame([row | cells for row in rows_of(sheet)]).write_csv(sheet)
+
+
+def on_disk(home, *columns):
+    return {tuple(row[name] for name in columns) for row in rows_of(home / "answers.csv")}
+
+
+def test_no_sheet_undo_or_other_target_changes_a_saved_answer(home):
+    sheet = home / "round.csv"
+    next_round(desk_of(home, targets=["role"]), sheet, 4)
+    fill(sheet, role="pra", draw="1 check")
+    next_round(desk_of(home, targets=["role"]), sheet, 4)
+    sheet.unlink()
+    next_round(desk := desk_of(home), sheet, 4)
+    assert {row["role"] for row in rows_of(sheet)} == {"practitioner"}
+    fill(sheet, role="promotional", mood="sad")
+    next_round(desk_of(home, targets=["role"]), sheet, 4)
+    assert on_disk(home, "role", "mood") == {("practitioner", "sad")}
+
+    next_round(desk_of(home, "bob"), theirs := home / "bob.csv", 2)
+    fill(theirs, role="promotional", mood="glad")
+    next_round(desk, theirs, 2)
+    desk_of(home, targets=["role"]).undo()
+    expected = {("ann", "practitioner", "sad"), ("ann", "", "sad"), ("bob", "promotional", "glad")}
+    assert on_disk(home, "labeller", "role", "mood") == expected
+
+    (copy := home / "copy.csv").write_bytes(before := (home / "answers.csv").read_bytes())
+    (home / "answers.csv").write_bytes(before.replace(b"glad", b"sad"))
+    next_round(desk, copy, 2)
+    assert on_disk(home, "mood") == {("sad",)} and copy.read_bytes() == before
+
+
+def test_the_random_answers_are_a_sample_of_all_of_todays_accounts(home):
+    rows = pl.read_csv(home / "accounts.csv", infer_schema=False)
+    desk = desk_of(
+        home, share=1, labels=rows.select("id", role=pl.lit("promotional"), mood=pl.lit("sad"))[:30]
+    )
+    for question in list(desk.questions()):
+        desk.answer(question, {"role": "practitioner", "mood": "glad"})
+    assert len(rows_of(home / "answers.csv")) == 10
+    assert len(desk.known()["role"]) + sum(p < 30 for p in desk.known(at_random=True)["role"]) == 30
+
+    model = userkind.train(
+        rows.with_columns(mood=pl.Series(["sad", "numb"] * 20)), "mood", settings=QUICK
+    )
+
+    def audit(accounts):
+        report = userkind.report(
+            accounts, model, campaign=home / "c.toml", audit=home / "answers.csv"
+        )
+        return report.estimates["mood"]["audited"]
+
+    assert audit(rows)["types"]["glad"]["answers"] == 10
+    assert audit(rows[:20])["size"] == sum(p < 20 for p in desk.known(at_random=True)["role"])
+    with pytest.raises(userkind.UserkindError, match="no random sample of this input"):
+        audit(pl.concat([rows, pl.DataFrame({"id": list(map(str, range(4000)))})], how="diagonal"))
 
 
 def test_a_users_own_labels_are_never_written_over(cli, home):

@@ -162,4 +162,4 @@ def test_a_sheet_holds_no_formula_and_no_number_that_excel_would_round(tmp_path)
     assert userkind.draw_audit(rows, 5, tmp_path / "a.csv") == 1
     text = (tmp_path / "a.csv").read_text("utf-8")
     assert text.startswith("\ufeffdraw,user_type,")
-    assert "1,,'@mar1,'=1+1,Zoë," in text and text.endswith(",'1276232539510919168\n")
+    assert "1,,'@mar1,'=1+1,Zoë," in text and text.endswith(",'1276232539510919168,0\n")

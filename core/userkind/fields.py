@@ -57,8 +57,8 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.'’ ])\d{3})(?:\1\d{3})*(?:[.,]0{1,2
 _PLAIN = re.compile(r"(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?) ?([kmb]?)\+?")
 NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-"})
 UNSURE = "unsure"  # a person's answer that is no label
-# Columns of a sheet or a file of answers: who answered, why that account, and in which order.
-LABELLER, ASKED, DRAW = "labeller", "asked", "draw"
+# Columns of a sheet or a file of answers: who answered, why that account, and how it was drawn.
+BOOKKEEPING = LABELLER, ASKED, DRAW, SEED = "labeller", "asked", "draw", "seed"
 RANDOM = "random"  # under ASKED
 # What a spreadsheet would run, with any marks that already keep it from doing so.
 FORMULA_START = r"'*[=+\-@\t\r]"

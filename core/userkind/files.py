@@ -10,12 +10,20 @@ from pathlib import Path
 from userkind.errors import UserkindError
 
 PathLike = str | os.PathLike[str]
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def shipped(name: str) -> Path:
     """A file by its path in the project: the checkout's own, or an installed wheel's copy."""
     package = Path(__file__).parent
     return (package.parents[1] if package.parent.name == "core" else package / "_data") / name
+
+
+def encoding_of(content: bytes) -> str | None:
+    """Of those that spreadsheets and editors save in. None if it is not text."""
+    import chardet
+
+    return chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
 
 
 def check_output(target: PathLike, inputs: Iterable[PathLike] = ()) -> None:

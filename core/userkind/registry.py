@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from userkind.errors import UserkindError, blaming, listing
-from userkind.files import PathLike, shipped
+from userkind.files import PathLike, encoding_of, shipped
 from userkind.plugin import Context, Extractor, Settings
 
 _SECTIONS = ("extractors", "rules", "parents", "heads", "modalities", "baselines")
@@ -102,7 +102,7 @@ class Recipe(Settings):
 
 @cache
 def _registry() -> dict[str, Any]:
-    return read_toml(shipped("registry.toml"))
+    return tomllib.loads(shipped("registry.toml").read_text("utf-8"))
 
 
 def provider(plugin: str) -> str | None:
@@ -233,6 +233,7 @@ def _merge(base: Any, change: Any) -> Any:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        content = path.read_bytes()
+        return tomllib.loads(content.decode(encoding_of(content) or "utf-8"))
     except ValueError as error:
-        raise UserkindError(f"{path} is not valid TOML in UTF-8: {error}") from None
+        raise UserkindError(f"{path} is not valid TOML: {error}") from None

@@ -1,21 +1,21 @@
-"""Reading an audit: a person's answers for a random sample of the campaign's accounts."""
+"""An audit: a person's answers for a random sample of the campaign's accounts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import blake2b
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import ASKED, DRAW, LABELLER, NO_VALUE, RANDOM, UNSURE, plain
-from userkind.inference import Target
-from userkind.inference.manifest import UNKNOWN
+from userkind.fields import ASKED, DRAW, LABELLER, RANDOM, SEED, UNSURE, plain
 from userkind.readers import Dataset
 from userkind.readers.dataset import read_account_table
-from userkind.readers.labels import agreed, paired
+from userkind.readers.labels import agreed, meant, paired
 from userkind.readers.records import KEPT
 from userkind.readers.summary import FileSummary, counted
 
-_DOUBTS = ("?", UNKNOWN, "not sure", "unclear", "don't know", "n/a", "na")
+_WHOLE = 0.95  # of a draw's first accounts; a row or two may have gone astray
 
 
 def answer_of(target: str) -> str:
@@ -23,8 +23,18 @@ def answer_of(target: str) -> str:
     return f"{target}:audit"
 
 
+def random_order(data: Dataset, seed: int) -> list[int]:
+    """By a hash of who each account is, so it is the same for everyone and in any file."""
+    pairs = zip(data.texts("id"), data.texts("handle"), strict=True)
+    names = [id or handle.lower() for id, handle in pairs]
+    if not all(names):
+        raise UserkindError("Answers find their accounts by id or handle, and some have neither.")
+    hashes = [blake2b(f"{seed} {name}".encode(), digest_size=8).digest() for name in names]
+    return sorted(range(len(names)), key=hashes.__getitem__)
+
+
 def read_audit(
-    source: Any, data: Dataset, targets: Mapping[str, Target]
+    source: Any, data: Dataset, classes: Mapping[str, Sequence[str]]
 ) -> tuple[list[pl.Series], FileSummary]:
     """For each target that was audited, a column with the answer for each sampled account."""
     rows, summary = read_account_table(source, strict=True)
@@ -35,52 +45,57 @@ def read_audit(
             raise UserkindError(f"{summary.path} has no answers for random accounts yet.")
     if DRAW in headers:  # the sheet may have been sorted since
         rows = rows.sort(pl.col(headers[DRAW]).cast(pl.Float64, strict=False), maintain_order=True)
-    pairs = paired(data.to_polars(), rows, summary)
-    columns = []
-    for name, target in targets.items():
+    seeds = rows.get_column(headers.get(SEED, ""), default=pl.Series()).cast(float, strict=False)
+    orders = [random_order(data, int(seed)) for seed in seeds.drop_nulls().unique()]
+    pairs, columns = paired(data.to_polars(), rows, summary), []
+    for name, own in classes.items():
         cells = rows.get_column(headers.get(plain(name), ""), default=None)
-        if cells is not None and cells.count():
-            answers = _answers(cells, rows["line"], target, summary, LABELLER in headers)
-            answers = answers.gather(pairs["label"])
-            given = agreed(pairs.with_columns(value=answers).drop_nulls("value"), name, summary)
-            column = pl.Series(answer_of(name), dtype=pl.String).clear(len(data))
-            disputed = pairs["place"].filter(answers.is_not_null())
-            columns.append(column.scatter(disputed, UNSURE).scatter(given["place"], given["value"]))
+        if cells is None or not cells.count():
+            continue
+        if LABELLER not in headers:  # a file of answers tells its skips itself
+            cells = _with_skips(cells, rows["line"], summary)
+        typed = zip(cells, rows["line"], strict=True)
+        answers = pl.Series([c and meant(c, own, summary.at(n)) for c, n in typed], dtype=pl.String)
+        given = pairs.with_columns(value=answers.gather(pairs["label"])).drop_nulls("value")
+        given = _still_random(given, orders, summary) if orders else given
+        settled = agreed(given, name, summary)
+        column = pl.Series(answer_of(name), dtype=pl.String).clear(len(data))
+        column.scatter(given["place"], UNSURE)
+        columns.append(column.scatter(settled["place"], settled["value"]))
     if not columns:
         raise UserkindError(
-            f"{summary.path} has no answers. Give them in a column called {listing(targets)}."
+            f"{summary.path} has no answers. Give them in a column called {listing(classes)}."
         )
     return columns, summary
 
 
-def _answers(
-    cells: pl.Series, lines: pl.Series, target: Target, summary: FileSummary, skips_told: bool
-) -> pl.Series:
+def _with_skips(cells: pl.Series, lines: pl.Series, summary: FileSummary) -> pl.Series:
     """The first rows of a random draw are a random sample, unless the hard ones are left out."""
-    done = 0 if skips_told else cells.is_not_null().arg_true()[-1] + 1
+    done = cells.is_not_null().arg_true()[-1] + 1
     if skipped := lines[:done].filter(cells[:done].is_null()).to_list():
         summary.warn(
             f"{counted(len(skipped), 'row')} passed over ({summary.unit} {listing(skipped, 5)}), "
             f"and counted as {UNSURE}."
         )
-    typed = zip(pl.concat([cells[:done].fill_null(UNSURE), cells[done:]]), lines, strict=True)
-    answers = [cell and meant(cell, target.answers[:-1], summary.at(line)) for cell, line in typed]
-    return pl.Series(answers, dtype=pl.String)
+    return pl.concat([cells[:done].fill_null(UNSURE), cells[done:]])
 
 
-def meant(cell: str, classes: Iterable[str], place: str) -> str:
-    """The class, or `unsure`, that a typed answer names or begins."""
-    choices = {choice.casefold(): choice for choice in (UNSURE, *classes)}
-    word = " ".join(cell.casefold().split())
-    if exact := choices.get(word) or choices.get(word.removesuffix(".0")):
-        return exact
-    if word in _DOUBTS or word in NO_VALUE:
-        return UNSURE
-    begun = [choice for key, choice in choices.items() if _spelt(key).startswith(_spelt(word))]
-    if len(begun) != 1:
-        raise UserkindError(f'{place}: "{cell[:40]}" is not one of: {listing(choices.values())}.')
-    return begun[0]
-
-
-def _spelt(word: str) -> str:
-    return word.replace("isation", "ization")
+def _still_random(
+    given: pl.DataFrame, orders: Iterable[list[int]], summary: FileSummary
+) -> pl.DataFrame:
+    """The answers up to where a draw from today's accounts has gaps: the input may have grown."""
+    sample: list[int] = []
+    for order in orders:
+        answered = np.isin(order, given["place"])
+        whole = answered & (answered.cumsum() >= _WHOLE * np.arange(1, len(order) + 1))
+        sample += order[: np.flatnonzero(whole).max(initial=-1) + 1]
+    kept = given.filter(pl.col("place").is_in(sample))
+    if lost := given["place"].n_unique() - kept["place"].n_unique():
+        problem = (
+            f"the answers for {counted(lost, 'account')} are no random sample of this input, which "
+            "has accounts that they were not drawn from. Run `label` on it to fill the gaps."
+        )
+        if kept.is_empty():
+            raise UserkindError(f"{summary.path}: {problem}")
+        summary.warn(f"{problem} They are left out.")
+    return kept

@@ -94,7 +94,13 @@ class Report:
         self.name_individuals = name_individuals
         self._roster = typing.roster(data)
         if audit is not None:
-            answers, summary = read_audit(audit, data, typing.model.targets)
+            # The campaign may have a class that is too rare for the model to have learnt.
+            described = data.campaign.targets if data.campaign else {}
+            classes = {
+                name: [*target.answers[:-1], *described.get(name, ())]
+                for name, target in typing.model.targets.items()
+            }
+            answers, summary = read_audit(audit, data, classes)
             self._roster = self._roster.with_columns(answers)
             self._files.append(summary)
         self.totals = totals_of(self._roster)

@@ -61,6 +61,8 @@ def _corrected(roster: pl.DataFrame, members: Floats) -> dict[str, float | None]
 
 
 def _audited(members: dict[str, Floats], answers: pl.Series, classes: tuple[str, ...]) -> Figures:
+    unlearnt = sorted({*answers.drop_nulls()} - {*members, UNSURE})
+    members = members | dict.fromkeys(unlearnt, np.zeros(len(answers)))
     kinds = [UNSURE if kind == UNKNOWN else kind for kind in members]
     sample = answers.is_not_null().arg_true().to_numpy().astype(np.intp)
     given = np.column_stack([answers.drop_nulls() == kind for kind in kinds])

@@ -27,7 +27,11 @@ class Inputs:
     @property
     def paths(self) -> list[str]:
         """Every file that is read, which no output may replace."""
-        named = [*self.files, *filter(None, [self.options["labels"], self.options["campaign"]])]
+        named = [
+            *self.files,
+            *(self.options["labels"] or ()),
+            *filter(None, [self.options["campaign"]]),
+        ]
         return ["/dev/stdin" if path == "-" else path for path in named]
 
     def read(self) -> Dataset:
@@ -63,7 +67,11 @@ OPTIONS = {
         help="What each row of a table is. By default, told from its columns.",
     ),
     "labels": click.option(
-        "--labels", metavar="FILE", help="A table to join to the accounts by id or handle."
+        "--labels",
+        multiple=True,
+        metavar="FILE",
+        callback=lambda _, __, given: given or None,
+        help="A table to join to the accounts by id or handle. Repeatable.",
     ),
     "campaign": click.option(
         "--campaign", metavar="FILE", help="A campaign file from `init`: only its posts count."

@@ -62,8 +62,10 @@ def command(
     seed: int,
 ) -> None:
     """Label the accounts in FILE... with a --campaign's classes, on a local page or in a sheet."""
-    if [bool(sheet), status, bool(audit)].count(True) > 1 or (folder and not audit):
-        raise click.UsageError("Give one of --sheet, --status and --audit. --model is for --audit.")
+    if [bool(sheet), status, bool(audit)].count(True) > 1 or (target if audit else folder):
+        raise click.UsageError(
+            "Give one of --sheet, --status and --audit. --audit takes --model, and no --target."
+        )
     if audit:
         return _draw(inputs, audit, output or "audit.csv", folder, seed)
     if not inputs.options["campaign"]:

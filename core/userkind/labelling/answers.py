@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,15 +10,15 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock
 
-from userkind.campaign.audit import meant
 from userkind.errors import UserkindError
-from userkind.fields import ASKED, FIELDS, LABELLER, RANDOM, plain
+from userkind.fields import ASKED, BOOKKEEPING, DRAW, LABELLER, RANDOM, plain
 from userkind.inference.output import write
-from userkind.labelling.sheet import KEYS, protected
+from userkind.labelling.sheet import protected
 from userkind.readers import Dataset
-from userkind.readers.dataset import read_account_table
-from userkind.readers.labels import paired
-from userkind.readers.records import KEPT
+from userkind.readers.grid import Grid
+from userkind.readers.labels import KEYS, meant, paired
+from userkind.readers.one_file import read_cells
+from userkind.readers.table import read_table
 
 CHOSEN = "model"  # beside RANDOM, in the column ASKED
 
@@ -36,23 +35,23 @@ class Row:
         return (self.cells.get(ASKED) or "").lower() == RANDOM
 
 
-def read_rows(path: Path, data: Dataset, classes: Mapping[str, Sequence[str]]) -> list[Row]:
+def _read_rows(path: Path, data: Dataset, classes: Mapping[str, Sequence[str]]) -> list[Row]:
     """Of a file of answers or a sheet, however a spreadsheet has saved it."""
-    records, summary = read_account_table(path, strict=True)
-    pairs = paired(data.to_polars(), records, summary)
-    places = dict(pairs["label", "place"].rows())
-    ours = {plain(name): name for name in (*classes, LABELLER, ASKED)}
-    names = {field: field for field in FIELDS if field in summary.columns and field in records}
-    for column in records.columns:
-        if column.startswith(KEPT) and column.removeprefix(KEPT) in summary.ignored:
-            names[column] = ours.get(plain(column), column.removeprefix(KEPT))
-    table = records.select(pl.selectors.by_name(*names).cast(pl.String)).rename(names)
-    rows = [Row(places.get(number), cells) for number, cells in enumerate(table.to_dicts())]
-    for row, line in zip(rows, records["line"], strict=True):
-        for target, own in classes.items():
-            row.cells[target] = (cell := row.cells.get(target)) and meant(
-                cell, own, summary.at(line)
-            )
+    grid, summary = read_cells(path)
+    ours = {plain(name): name for name in (*classes, *KEYS, *BOOKKEEPING)}
+    spelt = {plain(header): header for header in reversed(grid.cells.columns)}
+    cells = grid.cells.rename({spelt[key]: name for key, name in ours.items() if key in spelt})
+    if ASKED not in cells or ("id" not in cells and "handle" not in cells):
+        raise UserkindError(
+            f"{path} is not from `label`. Give it as --labels, and name another file here."
+        )
+    keys = Grid(cells.select(key for key in KEYS if key in cells), grid.lines)
+    pairs = paired(data.to_polars(), read_table(keys, summary, {}, "accounts"), summary)
+    places, rows = dict(pairs["line", "place"].rows()), []
+    for line, own in zip(grid.lines, cells.to_dicts(), strict=True):
+        typed = {name: own.get(name) for name in classes}
+        labels = {n: c and meant(c, classes[n], summary.at(line)) for n, c in typed.items()}
+        rows.append(Row(places.get(line), own | labels | {LABELLER: own.get(LABELLER)}))
     return rows
 
 
@@ -62,25 +61,25 @@ class Answers:
     def __init__(self, path: Path, data: Dataset, classes: Mapping[str, Sequence[str]]) -> None:
         if path.suffix.lower() != ".csv":
             raise UserkindError(f"Answers go in a CSV file. End the name of {path} in .csv.")
-        self.path, self._data, self._classes = path, data, classes
+        self.path, self._data, self.classes = path, data, classes
         self._accounts = data.to_polars().select(KEYS)
         self.rows: list[Row] = []
         self._stamp: tuple[int, int, int] | None = None
         self.refresh()
 
+    def read(self, path: Path) -> list[Row]:
+        return _read_rows(path, self._data, self.classes)
+
     def refresh(self) -> None:
         """Read the file, if it is not as it was left."""
         if (stamp := self._current_stamp()) != self._stamp:
-            rows = read_rows(self.path, self._data, self._classes) if stamp else []
-            if rows and not {LABELLER, ASKED} <= rows[0].cells.keys():
-                raise UserkindError(
-                    f"{self.path} is not a file of answers from `label`. Give it as --labels, and "
-                    "choose another file for the answers."
-                )
+            rows = self.read(self.path) if stamp else []
+            if rows and DRAW in rows[0].cells:
+                raise UserkindError(f"{self.path} is a sheet. Name another file for the answers.")
             self.rows, self._stamp = rows, stamp
 
     def _current_stamp(self) -> tuple[int, int, int] | None:
-        found = os.stat(self.path) if self.path.exists() else None  # noqa: PTH116
+        found = self.path.stat() if self.path.exists() else None
         return found and (found.st_ino, found.st_size, found.st_mtime_ns)
 
     @contextmanager
@@ -98,16 +97,19 @@ class Answers:
                 self.path.unlink(missing_ok=True)
             self._stamp = self._current_stamp()
 
-    def set(self, place: int, labeller: str, asked: str, labels: Mapping[str, str | None]) -> None:
-        """Inside `changing`. The row goes last, or away if it has no answer left."""
+    def row(self, place: int, labeller: str) -> Row | None:
         own = (r for r in self.rows if (r.place, r.cells[LABELLER]) == (place, labeller))
-        if row := next(own, None):
+        return next(own, None)
+
+    def set(self, place: int, labeller: str, cells: Mapping[str, str | None]) -> None:
+        """Inside `changing`. The row goes last, or away if it holds no answer or note."""
+        if row := self.row(place, labeller):
             self.rows.remove(row)
         else:
-            cells = self._accounts.row(place, named=True) | dict.fromkeys(self._classes)
-            row = Row(place, cells | {LABELLER: labeller, ASKED: asked})
-        row.cells |= labels
-        if any(row.cells[target] for target in self._classes):
+            keys = self._accounts.row(place, named=True)
+            row = Row(place, keys | dict.fromkeys(self.classes) | {LABELLER: labeller})
+        row.cells |= cells
+        if any(cell for name, cell in row.cells.items() if name not in (*KEYS, *BOOKKEEPING)):
             self.rows.append(row)
 
     def by_account(self, target: str) -> dict[int, dict[str, str]]:

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from userkind.campaign.audit import random_order
 from userkind.errors import UserkindError
-from userkind.fields import LABELLER, RANDOM, UNSURE
+from userkind.fields import ASKED, LABELLER, RANDOM, SEED, UNSURE
 from userkind.labelling.answers import CHOSEN, Answers
-from userkind.labelling.sheet import random_order
 from userkind.readers import Dataset
 from userkind.training.testing import asked_at_random
 from userkind.training.weak.teacher import POOL, Targets, Teacher, given_labels, needs
@@ -51,9 +51,11 @@ class Desk:
     ) -> None:
         if not 0 <= share <= 1:
             raise UserkindError(f"The share of random questions is from 0 to 1, not {share}.")
-        self.data, self.labeller, self._share = data, labeller, share
+        self.data, self.labeller, self.seed, self._share = data, labeller, seed, share
         self.classes = {name: list(own) for name, own in targets.items()}
-        self.answers = Answers(path, data, self.classes)
+        # The file may hold answers for the campaign's other targets too.
+        every = {**(data.campaign.targets if data.campaign else {}), **targets}
+        self.answers = Answers(path, data, {name: list(own) for name, own in every.items()})
         held = asked_at_random(data)
         self._given = {
             name: {p: v for p, v in enumerate(given_labels(data, name, own)) if v and not held[p]}
@@ -74,7 +76,10 @@ class Desk:
     def known(self, at_random: bool = False) -> Known:
         """The labels that all who answered agree on: to learn from, or else to measure by."""
         drawn = {row.place for row in self.answers.rows if row.is_random}
-        known = {} if at_random else {name: dict(own) for name, own in self._given.items()}
+        given = {} if at_random else self._given
+        known = {
+            name: {p: v for p, v in own.items() if p not in drawn} for name, own in given.items()
+        }
         for name in self.classes:
             for place, answers in self.answers.by_account(name).items():
                 agreed, *others = {*answers.values()}
@@ -104,14 +109,15 @@ class Desk:
         for row in reversed(mine):
             if row.place is not None and not all(row.cells[name] for name in self.classes):
                 yield self.question(row.place, row.is_random)
-        labelled = set.intersection(*map(set, self._given.values()))
-        taken = labelled | {row.place for row in rows}
-        spent = labelled | {row.place for row in mine} | {r.place for r in rows if not r.is_random}
+        taken = set.intersection(*map(set, self._given.values())) | {row.place for row in rows}
+        # Even one that has a label is asked, or the sample would be of the others alone.
+        spent = {row.place for row in mine if row.is_random}
         drawn = (place for place in self._reserve if place not in spent)
         # Labellers who work at the same time take turns down the ranking.
         team = sorted({self.labeller, *(row.cells[LABELLER] or "" for row in rows)})
         ranking = [place for place in self._outlook.ranking if place not in taken]
         chosen = iter(dict.fromkeys(ranking[team.index(self.labeller) :: len(team)] + ranking))
+        chosen = chosen if self._share < 1 else iter(())
         asked, at_random = len(mine), sum(row.is_random for row in mine)
         while True:
             is_due = at_random < self._share * (asked + 1) - 1e-9
@@ -129,7 +135,8 @@ class Desk:
 
     def answer(self, question: Question, labels: dict[str, str]) -> None:
         with self.answers.changing():
-            self.answers.set(question.place, self.labeller, question.asked, labels)
+            drawn = {ASKED: question.asked, SEED: str(self.seed)}
+            self.answers.set(question.place, self.labeller, labels | drawn)
 
     def undo(self) -> Question | None:
         """Take back this labeller's last answer, even one of an earlier sitting."""
@@ -138,6 +145,6 @@ class Desk:
                 answered = [name for name in self.classes if row.cells[name]]
                 if answered and row.place in self._inside and row.cells[LABELLER] == self.labeller:
                     question = self.question(row.place, row.is_random)
-                    self.answers.set(question.place, self.labeller, "", {answered[-1]: None})
+                    self.answers.set(question.place, self.labeller, {answered[-1]: None})
                     return question
         return None

@@ -1,21 +1,20 @@
 """Accounts as a sheet for a person to label in a spreadsheet."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from hashlib import blake2b
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from userkind.campaign.audit import random_order
 from userkind.errors import UserkindError
-from userkind.fields import DRAW
+from userkind.fields import DRAW, SEED
 from userkind.files import PathLike
 from userkind.inference import Model, load
 from userkind.inference.output import write
 from userkind.readers import Dataset, read
 from userkind.readers.records import is_kind
 
-KEYS = ("id", "handle", "platform")
 _POSTS = 3
 
 
@@ -32,7 +31,8 @@ def draw_audit(
         raise UserkindError(f"An audit needs at least one account, not {size}.")
     data = data if isinstance(data, Dataset) else read(data)
     places = random_order(data, seed)[:size]
-    write(sheet_of(data, places, audited_classes(data, model)), path, for_excel=True)
+    sheet = sheet_of(data, places, dict.fromkeys(audited_classes(data, model)), {SEED: seed})
+    write(sheet, path, for_excel=True)
     return len(places)
 
 
@@ -50,23 +50,13 @@ def check_new_sheet(path: PathLike) -> None:
         raise UserkindError(f"{path} exists, and may hold answers. Choose another name.")
 
 
-def random_order(data: Dataset, seed: int) -> list[int]:
-    """By a hash of who each account is, so it is the same for everyone and in any file."""
-    pairs = zip(data.texts("id"), data.texts("handle"), strict=True)
-    names = [id or handle.lower() for id, handle in pairs]
-    if not all(names):
-        raise UserkindError("Answers find their accounts by id or handle, and some have neither.")
-    hashes = [blake2b(f"{seed} {name}".encode(), digest_size=8).digest() for name in names]
-    return sorted(range(len(names)), key=hashes.__getitem__)
-
-
 def sheet_of(
-    data: Dataset,
-    places: Sequence[int],
-    targets: Iterable[str],
-    hints: Mapping[str, pl.Series] = {},
+    data: Dataset, places: Sequence[int], first: Mapping[str, Any], last: Mapping[str, Any]
 ) -> pl.DataFrame:
-    """What is shown has headers that no reader takes for a field, so the sheet serves as labels."""
+    """What is shown has headers that no reader takes for a field, so the sheet serves as labels.
+
+    The `first` and `last` columns are each a list, or one value for all the rows.
+    """
     own = data.activity.filter(is_kind("post"), pl.col("account").is_in(places)).drop_nulls("text")
     posts = dict(own.group_by("account").agg(pl.col("text").head(_POSTS).str.join("\n\n")).rows())
     latest = pl.Series([posts.get(place) for place in places], dtype=pl.String)
@@ -74,17 +64,26 @@ def sheet_of(
     shown |= {"posts": pl.coalesce(latest, "text"), "followers": "follower_count"}  # type: ignore[dict-item]
     table = data.to_polars()[list(places)].select(
         pl.int_range(1, pl.len() + 1).alias(DRAW),
-        *(pl.lit(None, pl.String).alias(target) for target in targets),
-        **hints,
+        *_columns(first),
         handle="handle",
         **{f"their {header}": field for header, field in shown.items()},
         platform="platform",
         id="id",
     )
-    return protected(table)
+    return protected(table.with_columns(_columns(last)))
+
+
+def _columns(given: Mapping[str, Any]) -> list[pl.Expr]:
+    cells = {
+        n: pl.Series(v, dtype=pl.String) if isinstance(v, list) else v for n, v in given.items()
+    }
+    return [pl.lit(own).cast(pl.String).alias(name) for name, own in cells.items()]
 
 
 def protected(table: pl.DataFrame) -> pl.DataFrame:
     """Or a spreadsheet would round a long id, and see a date in the handle mar1."""
-    columns = {"id": pl.col("id").str.replace(r"^(\d+)$", "'$1"), "handle": "@" + pl.col("handle")}
+    columns = {
+        "id": pl.col("id").str.replace(r"^(\d+)$", "'$1"),
+        "handle": pl.col("handle").str.replace("^@?", "@"),
+    }
     return table.with_columns(**{name: cells for name, cells in columns.items() if name in table})

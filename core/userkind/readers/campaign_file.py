@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import ASKED, DRAW, LABELLER, NO_VALUE, UNSURE, field_name, plain
+from userkind.fields import BOOKKEEPING, NO_VALUE, UNSURE, field_name, plain
 from userkind.files import PathLike
 from userkind.plugin import Settings
 from userkind.registry import checked, read_toml
@@ -62,7 +62,7 @@ class Campaign(Settings):
     @model_validator(mode="after")
     def _has_usable_names(self) -> Campaign:
         for target, classes in self.targets.items():
-            if field_name(target) or plain(target) in (LABELLER, ASKED, DRAW, ""):
+            if field_name(target) or plain(target) in (*BOOKKEEPING, ""):
                 raise ValueError(f'a target cannot be called "{target}"')
             keys = [" ".join(name.casefold().split()) for name in classes]
             if taken := {*keys} & (NO_VALUE - {"none"} | {"unknown", UNSURE}):

@@ -118,7 +118,7 @@ def read(
 
     A frame or a list of dicts is read as a file is, so posts are grouped by their authors.
     `columns` gives the header of each field whose column is not recognised, and `rows` says
-    whether a table lists posts or accounts. `labels` is a table whose columns are joined to the
+    whether a table lists posts or accounts. `labels` are tables whose columns are joined to the
     accounts. `hashtags`, `since`, `until` (inclusive, UTC) and `langs` narrow the posts. A broken
     record is skipped with a warning, unless `strict`. A model takes as many posts as it wants; with
     `max_posts` above 1, each account has a column of that many own `posts` at most, newest first.
@@ -157,8 +157,8 @@ def read(
                 else "posts or is listed."
             )
         )
-    if labels is not None:
-        records, summary = read_account_table(labels, chosen, strict)
+    for table in [] if labels is None else _listed([labels]):
+        records, summary = read_account_table(table, chosen, strict)
         assembly.accounts = with_labels(assembly.accounts, records, summary)
         summaries.append(summary)
     _check_found(chosen, summaries)

@@ -1,23 +1,37 @@
 """Joining a file of labels to accounts that are already read."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from userkind.errors import UserkindError, listing
-from userkind.fields import COUNT_FIELDS, LABELLER, TEXT_FIELDS, WEB_ADDRESS
+from userkind.fields import (
+    ASKED,
+    COUNT_FIELDS,
+    LABELLER,
+    NO_VALUE,
+    RANDOM,
+    SEED,
+    TEXT_FIELDS,
+    UNSURE,
+    WEB_ADDRESS,
+)
 from userkind.readers.identity import LOWER_HANDLE
 from userkind.readers.records import KEPT
 from userkind.readers.summary import FileSummary, counted, log
 
-_KEYS = ("id", "platform", "handle")
+KEYS = ("id", "handle", "platform")
+_DOUBTS = NO_VALUE - {"none"} | {"?", "unknown", "not sure", "unclear", "don't know"}
 
 
 def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -> pl.DataFrame:
     """Add the label file's columns to the accounts that it names. It never adds an account."""
     pairs = paired(accounts, labels, summary)
     # The file's own id and handle columns say nothing new, and may differ in spelling alone.
-    key_columns = {KEPT + h for key in _KEYS for h in summary.columns.get(key, [])}
-    key_columns.add(KEPT + LABELLER)  # and several may have labelled one account
-    fields = [f for f in (*TEXT_FIELDS, *COUNT_FIELDS) if f in summary.columns and f not in _KEYS]
+    key_columns = {KEPT + h for key in KEYS for h in summary.columns.get(key, [])}
+    if KEPT + LABELLER in labels:  # several may have labelled one account
+        key_columns |= {KEPT + LABELLER, KEPT + SEED}
+    fields = [f for f in (*TEXT_FIELDS, *COUNT_FIELDS) if f in summary.columns and f not in KEYS]
     names = [*fields, *(c for c in labels.columns if c.startswith(KEPT) and c not in key_columns)]
     if features := [field for field in fields if field != "image"]:
         summary.warn(
@@ -26,6 +40,9 @@ def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSumma
         )
     for name in names:
         given = pairs.select("place", "line", value=labels[name].gather(pairs["label"]))
+        if name == KEPT + ASKED:  # an account that anyone got at random is never learnt from
+            is_random = (pl.col("value").str.to_lowercase() == RANDOM).fill_null(False)
+            given = given.filter(is_random | ~is_random.any().over("place"))
         values = agreed(given.drop_nulls("value"), name.removeprefix(KEPT), summary)
         column = accounts.get_column(name, default=None)
         if column is None:
@@ -82,6 +99,23 @@ def agreed(given: pl.DataFrame, name: str, summary: FileSummary) -> pl.DataFrame
     conflicts = given.filter(spellings > 1)
     _warn(summary, conflicts, f"disagreed on an account's {name}, which is left empty")
     return given.filter(spellings == 1).unique("place", keep="first")
+
+
+def meant(cell: str, classes: Iterable[str], place: str) -> str:
+    """The class, or `unsure`, that a typed answer names or begins."""
+    choices = {_spelt(choice): choice for choice in (UNSURE, *classes)}
+    word = _spelt(cell)
+    if exact := choices.get(word) or choices.get(word.removesuffix(".0")):
+        return exact
+    if word in _DOUBTS:
+        return UNSURE
+    if len(begun := [choice for key, choice in choices.items() if key.startswith(word)]) != 1:
+        raise UserkindError(f'{place}: "{cell[:40]}" is not one of: {listing(choices.values())}.')
+    return begun[0]
+
+
+def _spelt(text: str) -> str:
+    return " ".join(text.casefold().split()).replace("isation", "ization")
 
 
 def _warn(summary: FileSummary, rows: pl.DataFrame, what: str) -> None:

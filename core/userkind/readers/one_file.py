@@ -59,6 +59,15 @@ def read_file(
     return _with_own_words(records), summary
 
 
+def read_cells(path: PathLike) -> tuple[Grid, FileSummary]:
+    """A table as it was typed, whatever its columns may mean."""
+    with opened(path, strict=True) as source:
+        grid = _contents(source, [])[1]
+    if grid is None:
+        raise UserkindError(f"{path} is not a table.")
+    return grid.tidied(source.summary), source.summary
+
+
 def _counting(rows: pl.Expr) -> pl.Expr:
     return rows.cast(pl.Int64).cum_sum()
 

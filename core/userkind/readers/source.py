@@ -21,7 +21,7 @@ from xopen import xopen
 
 from userkind.errors import UserkindError, listing
 from userkind.fields import DATA_URL, field_name
-from userkind.files import PathLike
+from userkind.files import PathLike, encoding_of
 from userkind.progress import byte_progress, progress
 from userkind.readers.summary import FileSummary
 
@@ -29,7 +29,6 @@ MAX_EXPANSION = 1000  # real exports shrink 5 to 50 times
 _ANY_EXPANSION_UP_TO = 1 << 28
 _BLOCK = 1 << 18
 _ZIP = b"PK\x03\x04"
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 # A line may come first: a comment, or the tail of a record where a file was split by size.
 _JSON_START = re.compile(r'\{|\[\s*["\]]|(?:[^\n]*\n)?[\s\[]*\{\s*"')
@@ -66,17 +65,14 @@ class Source:
 
     def table_lines(self) -> Iterator[str]:
         """Lines with their ends as they are, in an encoding that a spreadsheet saves in."""
-        import chardet
-
         content = self.whole()
-        found = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)
-        if found["encoding"] is None:
+        if (encoding := encoding_of(content)) is None:
             raise UserkindError(
                 f"{self.summary.path} is not text, nor an Excel or Parquet file. "
                 "Export it as CSV in UTF-8."
             )
-        self.summary.encoding = found["encoding"].lower()
-        lines = io.TextIOWrapper(io.BytesIO(content), found["encoding"], "replace", newline="")
+        self.summary.encoding = encoding.lower()
+        lines = io.TextIOWrapper(io.BytesIO(content), encoding, "replace", newline="")
         return iter(progress(lines, "Parsing", content.count(b"\n")))
 
 

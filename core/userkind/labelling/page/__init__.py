@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import polars as pl
@@ -17,7 +16,7 @@ from aiohttp import web
 from PIL import Image
 
 from userkind.errors import UserkindError
-from userkind.fields import COUNT_FIELDS, LABELLER, UNSURE
+from userkind.fields import COUNT_FIELDS, UNSURE
 from userkind.labelling.desk import Desk, Question
 from userkind.labelling.standing import standing
 from userkind.readers.records import is_kind
@@ -168,10 +167,8 @@ class _Page:
             self._learning = None
 
     def _open_target(self, question: Question) -> str:
-        desk = self._desk
-        own = (r.cells for r in desk.answers.rows if r.place == question.place)
-        cells: dict[str, Any] = next((c for c in own if c[LABELLER] == desk.labeller), {})
-        return min(desk.classes, key=lambda name: bool(cells.get(name)))
+        row = self._desk.answers.row(question.place, self._desk.labeller)
+        return min(self._desk.classes, key=lambda name: bool(row and row.cells[name]))
 
     def _name(self, question: Question) -> list[str]:
         account = self._desk.data.slice(question.place, question.place + 1)

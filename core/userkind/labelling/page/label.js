@@ -51,7 +51,7 @@ function show({ labeller, account, profile, posts, target, classes = [], ...ques
     return button;
   }));
   at("labeller").textContent = `Labelling as ${labeller}`;
-  at("target").textContent = account ? `Which ${target}?` : "Every account has its answers.";
+  at("target").textContent = account ? `Which ${target}?` : "There is nothing more to ask.";
   at("asked").textContent = !account ? "" : question.suggestion
     ? `The model is in doubt here. It suggests ${question.suggestion}.`
     : "Drawn at random, to measure the model.";

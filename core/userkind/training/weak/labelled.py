@@ -61,6 +61,12 @@ def weakly_labelled(
             "weak_labels": len(pool) - len(inside),
             "rules": rules,
         }
+        if len({*columns[name]} - {None}) < 2:
+            fired = listing(rule["rule"] for rule in rules if rule["coverage"])
+            raise UserkindError(
+                f"For {name}, every account seems to be of one class. The rules that fire are: "
+                f"{fired}. Add keywords that your accounts use, or `label` some of them."
+            )
         if absent := [label for label in classes if label not in columns[name]]:
             log.warning("No account seems to be %s, so %s will lack that.", listing(absent), name)
     others = accounts.without(c for c in accounts.columns if plain(c) in map(plain, targets))

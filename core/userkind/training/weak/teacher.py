@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from userkind.accounts import Accounts
-from userkind.errors import UserkindError, listing
+from userkind.errors import UserkindError
+from userkind.fields import UNSURE
 from userkind.readers.campaign_file import Description
+from userkind.readers.labels import meant
 from userkind.registry import campaign_recipe, load_recipe
 from userkind.training.kit import needs_of
-from userkind.training.labels import Labels, label_key, read_labels
+from userkind.training.labels import Labels, read_labels
 from userkind.training.weak.features import feature_matrix
 from userkind.training.weak.learner import Learner
 from userkind.training.weak.rules import Rules
@@ -50,10 +52,8 @@ def given_labels(accounts: Accounts, target: str, classes: Sequence[str]) -> Lab
         labels = read_labels(accounts, accounts.header(target))
     except UserkindError:
         return [None] * len(accounts)
-    spellings = {label_key(name): name for name in classes}
-    if foreign := {label for label in labels if label and label_key(label) not in spellings}:
-        raise UserkindError(
-            f"The labels in {target} hold {listing(sorted(foreign), 5)}, and the campaign's "
-            f"classes are {listing(classes)}. Correct the labels, or add the class to the campaign."
-        )
-    return [label and spellings[label_key(label)] for label in labels]
+    where = f"The labels in {target}, against the campaign's classes"
+    spellings = {label: meant(label, classes, where) for label in set(labels) if label}
+    return [
+        label and (None if spellings[label] == UNSURE else spellings[label]) for label in labels
+    ]
