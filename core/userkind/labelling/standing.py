@@ -17,7 +17,7 @@ def standing(desk: Desk, most_conflicts: int) -> list[str]:
     for name in desk.classes:
         answers = desk.answers.by_account(name)
         counts = Counter(answer for own in answers.values() for answer in own.values())
-        told = listing(f"{n:,} {answer}" for answer, n in counts.most_common())
+        told = listing(f"{n:,} {answer}" for answer, n in counts.most_common()) if counts else "0"
         lines += [
             f"{name}: answers: {told}.",
             f"{name}: {_accuracy(desk, name, at_random.get(name, {}))}",

@@ -13,7 +13,7 @@ from userkind.plugin import Array
 
 Places = NDArray[np.intp]
 
-_ROUNDS, _PARTS = 3, 3
+_ROUNDS, _PARTS, _MOST_ROWS = 3, 3, 4_000
 _FEWEST = 15  # a class with fewer accounts cannot be learnt, so its rules stand
 _RULE_WEIGHT = 3  # log odds for a unit of evidence
 _MIX_WEIGHT = 0.7  # the rules' mix of classes is only roughly right
@@ -42,7 +42,9 @@ class Learner:
             weights = _balanced(weights, y, strata, rules.shape[1])
             parts, learnt = random.integers(_PARTS, size=len(y)), np.zeros(rules.shape)
             for part in range(_PARTS):
-                rows, held = parts != part, parts == part
+                rows, held = np.flatnonzero(parts != part), parts == part
+                if len(rows) > _MOST_ROWS:
+                    rows = random.choice(rows, _MOST_ROWS, replace=False)
                 x, unseen = self._x[rows], self._x[held]
                 for k in range(rules.shape[1]):
                     learnt[held, k] = self._odds(x, y[rows] == k, weights[rows], unseen, _WEAK_C)
