@@ -1,6 +1,7 @@
 """The choice of a CPU or a GPU, and the one place that opens ONNX Runtime sessions."""
 
 import logging
+import os
 import sys
 from contextlib import redirect_stdout
 from functools import cache
@@ -70,6 +71,10 @@ def open_session(graph: bytes, device: Device = "cpu", *, large: bool = False) -
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # errors come as exceptions
+    # A graph can name other files for its weights, and would read them from the current folder.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
     options.enable_mem_pattern = False  # no two batches have the same shapes
     if large:
         options.intra_op_num_threads = cores()

@@ -35,7 +35,7 @@ def about_model(typing: Typing) -> Figures:
         "priors": priors,
         "unmeasured": manifest.unmeasured,
         "scores": {
-            test: {"n": own["n"], "accuracy": own["accuracy"]}
+            test: {"n": own.get("n"), "accuracy": own["accuracy"]}
             for test, own in scores.items()
             if isinstance(own, dict) and isinstance(own.get("accuracy"), float)
         },

@@ -36,7 +36,7 @@ class Typing:
     @property
     def _judges_profiles(self) -> bool:
         """Whether the model reads posts, and has learnt what it means when they are missing."""
-        stacked = self.model.manifest.recipe["training"]["fusion"] == "stacked"
+        stacked = self.model.manifest.recipe["training"].get("fusion") != "plain"
         return stacked and not self.model.fields.isdisjoint(_POSTED)
 
     def roster(self, data: Dataset) -> pl.DataFrame:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
@@ -29,16 +30,26 @@ def read_folder(path: PathLike) -> tuple[Manifest, Files]:
         if name == CARD:  # it is there to be added to
             continue
         file = folder / name
-        if ".." in file.parts[len(folder.parts) :] or Path(name).anchor or not file.is_file():
+        if ".." in file.parts[len(folder.parts) :] or Path(name).anchor or not _holds(folder, name):
             raise UserkindError(f"The model {folder} lacks its file {name}. Copy the folder again.")
         files[name] = file.read_bytes()
         if checksum(files[name]) != expected:
             raise UserkindError(f"{file} is damaged: its checksum differs. Copy the folder again.")
     if GRAPH not in files:
         raise UserkindError(f"{folder / MANIFEST} is damaged: it lists no {GRAPH}.")
-    if (folder / CARD).is_file():
+    if _holds(folder, CARD):
         files[CARD] = (folder / CARD).read_bytes()
     return manifest, files
+
+
+def _holds(folder: Path, name: str) -> bool:
+    """Whether it has this file. A link that leads outside could be to any file of the user's."""
+    # os.path, since pathlib raises an error for a name that is too long.
+    if not os.path.isfile(file := folder / name):  # noqa: PTH113
+        return False
+    if not file.resolve().is_relative_to(folder.resolve()):
+        raise UserkindError(f"{file} is a link out of the model's folder. Put a copy in its place.")
+    return True
 
 
 def check_destination(path: PathLike) -> None:
@@ -107,7 +118,7 @@ def fingerprint(extractor: Extractor) -> str:
 
 def _read_manifest(folder: Path) -> Manifest:
     file = folder / MANIFEST
-    if not file.is_file():
+    if not _holds(folder, MANIFEST):
         raise UserkindError(
             f"{folder} is not a model folder: it has no {MANIFEST}. `userkind train` writes one."
         )
@@ -119,7 +130,7 @@ def manifest_of(content: bytes, file: Path) -> Manifest:
         described = msgspec.json.decode(content, type=dict)
         if described.get("format") == FORMAT:
             return msgspec.convert(described, Manifest)
-    except (ValueError, msgspec.MsgspecError) as error:
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise UserkindError(f"{file} is damaged: {error}") from None
     raise UserkindError(
         f"{file} has format {described.get('format')}, and this userkind reads format {FORMAT}. "

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from graphlib import TopologicalSorter
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, convert
 from numpy.typing import NDArray
 
 from userkind.networks import Conversion, Origin
@@ -21,6 +22,9 @@ class Target(Struct, frozen=True):
 
     classes: tuple[str, ...]
     parents: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        TopologicalSorter({child: [parent] for child, parent in self.parents.items()}).prepare()
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -80,6 +84,26 @@ class SavedExtractor(Struct, frozen=True):
     backbone: SavedBackbone | None = None
 
 
+class _Training(Struct):
+    seed: int
+    fusion: str = "stacked"
+
+
+class _Recipe(Struct):
+    name: str
+    training: _Training
+
+
+class _Score(Struct):
+    n: int
+    accuracy: float
+
+
+class _Scores(Struct):
+    test: dict[str, _Score] = {}
+    weak: dict[str, Any] = {}
+
+
 class Manifest(Struct, kw_only=True):
     format: int = FORMAT
     userkind: str
@@ -94,13 +118,27 @@ class Manifest(Struct, kw_only=True):
     scores: dict[str, Any] = {}
     checksums: dict[str, str] = {}
 
+    def __post_init__(self) -> None:
+        """What a report will rely on, and no graph can vouch for."""
+        convert(self.recipe, _Recipe)
+        convert(self.scores, _Scores)
+        for name, target in self.targets.items():
+            counts = self.trained_on.get(name, {})
+            prior = self.priors.get(name) or [counts.get(label, 0) for label in target.classes]
+            if len(prior) != len(target.classes) or min(prior, default=0) < 0 or not any(prior):
+                raise ValueError(f"it does not match its target {name}")
+
     @property
     def unmeasured(self) -> list[str]:
         """The targets that were learnt from a campaign's rules, and that no label has tested."""
-        return [name for name in self.scores.get("weak", {}) if name not in self.scores["test"]]
+        return [
+            name for name in self.scores.get("weak", {}) if name not in self.scores.get("test", {})
+        ]
 
     def prior(self, target: str) -> NDArray[np.float64]:
         """The mix of classes that the probabilities assume: unless stated, that of the labels."""
         if target in self.priors:
-            return np.array(self.priors[target])
-        return self.targets[target].shares(self.trained_on[target])
+            shares = np.array(self.priors[target])
+        else:
+            shares = self.targets[target].shares(self.trained_on[target])
+        return (shares / shares.sum()).clip(1e-6)

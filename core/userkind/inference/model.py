@@ -41,7 +41,12 @@ def load(
         read_exported(Path(path)) if Path(path).is_file() else folder.read_folder(path)
     )
     contents = read_assets(assets or {}, manifest.assets)
-    return Model(manifest, files, contents, name=Path(path).resolve().name, device=device)
+    try:
+        return Model(manifest, files, contents, name=Path(path).resolve().name, device=device)
+    except (ValueError, EOFError, MemoryError, RecursionError) as error:
+        if isinstance(error, UserkindError):
+            raise
+        raise UserkindError(f"The model {path} is damaged ({error!r}). Copy it again.") from error
 
 
 class Model:
