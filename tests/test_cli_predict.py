@@ -130,7 +130,7 @@ def test_an_input_is_never_replaced(cli, tmp_path, arguments):
     ("arguments", "message"),
     [
         (["absent.csv"], "Cannot read absent.csv"),
-        (["."], "Name the files in it"),
+        (["."], "holds no data file"),
         ([], "stdin is empty"),
         ([EXAMPLE, "-o", "types.xlsx"], "End it in .csv"),
         ([EXAMPLE, "--keep", "team"], 'no column "team"'),

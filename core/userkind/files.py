@@ -1,15 +1,23 @@
 """Finding the files that ship with the package, and writing results whole or not at all."""
 
+import glob
+import logging
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from pathlib import Path
 
-from userkind.errors import UserkindError
+from userkind.errors import UserkindError, listing
 
 PathLike = str | os.PathLike[str]
+# Not Excel's ~$ lock files, nor the _SUCCESS and _metadata beside a Parquet table's parts.
+_DATA = re.compile(
+    r"(?i)^(?!~\$|_).*\.(csv|tsv|json|jsonl|ndjson|parquet|xlsx?|ods|gz|bz2|xz|zst|zip)$"
+)
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
@@ -17,6 +25,30 @@ def shipped(name: str) -> Path:
     """A file by its path in the project: the checkout's own, or an installed wheel's copy."""
     package = Path(__file__).parent
     return (package.parents[1] if package.parent.name == "core" else package / "_data") / name
+
+
+def expanded(path: PathLike) -> list[PathLike]:
+    """The data files in a folder and below it, or those that a pattern finds, by name."""
+    if os.path.isdir(path):  # noqa: PTH112
+        pattern = os.path.join(glob.escape(os.fspath(path)), "**", "*")  # noqa: PTH118
+    elif _is_pattern(path):
+        pattern = os.fspath(path)
+    else:
+        return [path]
+    names = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207, for it leaves out hidden ones
+    files = [name for name in names if Path(name).is_file()]
+    found: list[PathLike] = [
+        name for name in files if _is_pattern(path) or _DATA.search(Path(name).name)
+    ]
+    if not found:
+        raise UserkindError(f'"{path}" holds no data file. Name the files to read.')
+    if others := sorted({*files} - {*map(str, found)}):
+        logging.getLogger("userkind").warning("Not read, by their names: %s.", listing(others, 5))
+    return found
+
+
+def _is_pattern(path: PathLike) -> bool:
+    return bool(re.search(r"[*?\[]", os.fspath(path))) and not os.path.lexists(path)
 
 
 def encoding_of(content: bytes) -> str | None:
@@ -30,6 +62,15 @@ def check_output(target: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any work is done, an output that is one of the inputs or holds one."""
     resolved = Path(target).resolve()
     for source in map(Path, inputs):
+        is_inside = source.is_dir() and resolved.is_relative_to(source.resolve())
+        # A * stands for any folders here, which errs on the safe side.
+        is_matched = _is_pattern(source) and fnmatch(
+            str(resolved), str(source.resolve()).replace("**/", "*")
+        )
+        if (is_inside and _DATA.search(resolved.name)) or is_matched:
+            raise UserkindError(
+                f"{target} would be one of the inputs in {source}. Choose another place."
+            )
         if not (resolved.exists() and source.exists()):
             continue
         if resolved.samefile(source) or resolved in source.resolve().parents:

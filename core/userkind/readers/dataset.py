@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from userkind.accounts import Accounts, Post
 from userkind.errors import UserkindError, listing
 from userkind.fields import plain
-from userkind.files import PathLike
+from userkind.files import PathLike, expanded
 from userkind.mentions import MENTIONED, mentions_of
 from userkind.readers.assemble import Assembly, assemble
 from userkind.readers.campaign_file import Campaign, campaign_of
@@ -222,7 +222,7 @@ def _listed(given: Iterable[Any]) -> list[PathLike | Memory]:
         items = list(data) if several else [data]
         if all(isinstance(item, str | os.PathLike) for item in items):
             # A file that is named twice would count its posts twice, if they have no ids.
-            sources |= {os.path.realpath(path): path for path in items}
+            sources |= {os.path.realpath(path): path for item in items for path in expanded(item)}
         elif all(isinstance(item, Mapping | BaseModel) for item in items):
             sources[id(data)] = Memory.of(items)
         else:

@@ -1,6 +1,7 @@
 """CSV and its kin. The separator is whichever gives a header that we know."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
@@ -8,12 +9,14 @@ from itertools import chain, islice
 import polars as pl
 
 from userkind.errors import UserkindError
+from userkind.progress import progress
 from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of
-from userkind.readers.source import Source
+from userkind.readers.source import Source, lines_of
 from userkind.readers.summary import FileSummary
 
 MAX_CELL = 1 << 24
 _FORMATS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
+_LARGE = 1 << 20
 _BATCH = 2_000  # small enough to stay in the processor's cache
 
 
@@ -21,18 +24,41 @@ def read_delimited(source: Source, named: Collection[str]) -> Grid:
     """The table in a text file. `named` are the headers that the user gave fields to."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     summary = source.summary
-    lines = source.table_lines()
+    lines = lines_of(text := source.table_text())
     top = list(islice(lines, HEADER_WITHIN))
     separator, place = _header_line(top, named)
     summary.format = _FORMATS[separator]
-    rows = _rows(chain(top[place:], lines), place + 1, separator, summary)
+    rest = chain(top[place:], progress(lines, "Parsing", text.count(b"\n")))
+    rows = _rows(rest, place + 1, separator, summary)
     _, header = next(rows, (0, []))
+    if len(text) > _LARGE and (whole := _flawless(text, place, separator, header)):
+        return whole
     grids = [grid_of(header, [], [])]
     while batch := list(islice(rows, _BATCH)):
         numbers, texts = zip(*batch, strict=True)
         grids.append(grid_of(header, texts, numbers))
     cells = pl.concat([grid.cells for grid in grids], rechunk=True)
     return Grid(cells, pl.concat([grid.lines for grid in grids], rechunk=True))
+
+
+def _flawless(text: bytes, place: int, separator: str, header: list[str]) -> Grid | None:
+    """polars is many times faster, but silently misreads a flawed row, so there must be none."""
+    mark = re.escape(separator) if separator != "\t" else r"\t"
+    cell = rf'(?:"[^"]*(?:""[^"]*)*"|[^"\r\n{mark}]*)'
+    row = rf"{cell}(?:{mark}{cell}){{{len(header) - 1}}}"
+    pattern = rf"^(?:[^\r\n]*\r?\n){{{place}}}(?:{row}\r?\n)*(?:{row})?$"
+    try:
+        if not pl.Series([text]).cast(pl.String).str.contains(pattern).item():
+            return None
+        schema = dict.fromkeys(grid_of(header, [], []).cells.columns, pl.String)
+        cells = pl.read_csv(
+            text, has_header=False, separator=separator, skip_lines=place, schema=schema
+        )
+    except pl.exceptions.PolarsError:  # not UTF-8 throughout, or too wide for a pattern
+        return None
+    heights = 1 + pl.sum_horizontal(pl.all().str.count_matches(r"\r\n|\r|\n"))
+    lines = cells.select((heights.cum_sum() - heights).cast(pl.Int64) + place + 1).to_series()
+    return Grid(cells[1:], lines[1:])
 
 
 def _header_line(top: list[str], named: Collection[str]) -> tuple[str, int]:

@@ -11,7 +11,7 @@ from userkind.fields import plain
 from userkind.files import PathLike
 from userkind.readers import cells as tidy
 from userkind.readers.grid import HEADER_WITHIN
-from userkind.readers.source import Source, opened
+from userkind.readers.source import Source, lines_of, opened
 from userkind.readers.summary import counted
 from userkind.readers.typed_tables import read_parquet, sheets_of
 
@@ -83,7 +83,10 @@ def _rows(source: Source) -> Rows:
         return list(max(sheets, key=lambda rows: _header(rows[:HEADER_WITHIN])[0] > 0))
     if kind == "json":
         raise UserkindError(f"{source.summary.path} is JSON, and edges come as a table. {_FIX}")
-    lines = ["" if _COMMENT.match(line) else line.strip(" \r\n") for line in source.table_lines()]
+    lines = [
+        "" if _COMMENT.match(line) else line.strip(" \r\n")
+        for line in lines_of(source.table_text())
+    ]
     top = [line for line in lines[: 4 * HEADER_WITHIN] if line]
     separator = max("\t;,| ", key=lambda mark: sum(mark in line for line in top))
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -12,11 +13,13 @@ from userkind.fields import field_name, field_of
 from userkind.plugin import Activity, Reader
 from userkind.readers import json_text
 from userkind.readers.grid import LINE, Grid
-from userkind.readers.records import ActivityBatches
+from userkind.readers.records import ActivityBatches, stacked
 from userkind.readers.source import Source
 from userkind.readers.summary import FileSummary
+from userkind.threads import on_processes
 
 _BATCH = 5_000
+_BLOCKS_ALONE = 4  # a smaller file is read before another process has started
 _FLAT = frozenset({str, int, float, bool, type(None)})
 _ENVELOPES = 3  # one inside another
 _ENVELOPE = frozenset({"meta", "errors", "__twarc", "cursor", "search_metadata", "next_cursor"})
@@ -25,11 +28,49 @@ _ENVELOPE = frozenset({"meta", "errors", "__twarc", "cursor", "search_metadata",
 def read_json(source: Source) -> tuple[pl.DataFrame, Grid | None]:
     """The records that a reader knew, and the rest as a table."""
     summary = source.summary
+    if (blocks := source.json_blocks()) is None:
+        parts: Iterable[_Part] = [
+            _sorted(json_text.pieces(source.json_lines(), summary), summary.blank())
+        ]
+    else:
+        parts = on_processes(partial(_sorted_block, summary.blank()), blocks, _BLOCKS_ALONE)
+    activity, rows = [], []
+    for part in parts:
+        summary.add(part.summary)
+        activity.append(part.activity)
+        rows += part.rows
+    return stacked(activity).rechunk(), _table(rows, summary) if rows else None
+
+
+@dataclass
+class _Part:
+    activity: pl.DataFrame
+    rows: list[pl.DataFrame]
+    summary: FileSummary
+
+
+def _sorted_block(summary: FileSummary, block: tuple[int, bytes]) -> _Part:
+    return _sorted(enumerate(block[1].splitlines(), block[0]), summary.blank())
+
+
+def _sorted(pieces: Iterable[tuple[int, str | bytes]], summary: FileSummary) -> _Part:
     sorter = _Sorter(summary)
-    for line, text in json_text.pieces(source.json_lines(), summary):
-        if not text.isspace():
+    for line, text in pieces:
+        if text and not text.isspace():
             sorter.take_text(line, text)
-    return sorter.activity.frame(), sorter.table()
+    return _Part(sorter.activity.frame(), sorter.rows(), summary)
+
+
+def _table(rows: list[pl.DataFrame], summary: FileSummary) -> Grid | None:
+    cells = pl.concat(rows, how="diagonal")
+    if readers := summary.readers:
+        # Among a platform's records, an object that has no handle is a damaged one.
+        handles = [c.is_not_null() for c in cells if field_name(c.name) == "handle"]
+        named = pl.any_horizontal(False, *handles)
+        for line in cells.filter(~named)[LINE]:
+            summary.skip(line, f"this is not a {readers[0]} record.")
+        cells = cells.filter(named)
+    return Grid(cells.drop(LINE), cells[LINE]) if len(cells) else None
 
 
 @dataclass
@@ -37,7 +78,7 @@ class _Shortcut:
     """The last record's reader, with a decoder that skips every field that it has no use for."""
 
     reader: Reader | None = None
-    decode: Callable[[str], Any] = msgspec.json.Decoder(dict).decode
+    decode: Callable[[str | bytes], Any] = msgspec.json.Decoder(dict).decode
 
 
 _NO_SHORTCUT = _Shortcut()
@@ -54,11 +95,12 @@ class _Sorter:
         self._rows: list[dict[str, Any]] = []
         self._frames: list[pl.DataFrame] = []
 
-    def take_text(self, line: int, text: str) -> None:
+    def take_text(self, line: int, text: str | bytes) -> None:
         shortcut = self._shortcut
         try:
             record = shortcut.decode(text)
-        except (msgspec.DecodeError, RecursionError):
+        except (ValueError, RecursionError):
+            text = text if isinstance(text, str) else text.decode(errors="replace")
             for start, value in json_text.values(line, text, self._summary):
                 self._take(start, value)
             return
@@ -67,19 +109,9 @@ class _Sorter:
         else:
             self._take(line, record)
 
-    def table(self) -> Grid | None:
+    def rows(self) -> list[pl.DataFrame]:
         self._flush()
-        if not self._frames:
-            return None
-        cells = pl.concat(self._frames, how="diagonal")
-        if readers := self._summary.readers:
-            # Among a platform's records, an object that has no handle is a damaged one.
-            handles = [c.is_not_null() for c in cells if field_name(c.name) == "handle"]
-            named = pl.any_horizontal(False, *handles)
-            for line in cells.filter(~named)[LINE]:
-                self._summary.skip(line, f"this is not a {readers[0]} record.")
-            cells = cells.filter(named)
-        return Grid(cells.drop(LINE), cells[LINE]) if len(cells) else None
+        return self._frames
 
     def _take(self, line: int, record: dict[str, Any], depth: int = 0) -> None:
         is_row = self._is_table and _FLAT.issuperset(map(type, record.values()))

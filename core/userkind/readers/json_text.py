@@ -11,7 +11,7 @@ from userkind.readers.summary import FileSummary
 MAX_DEPTH = 100
 
 _BETWEEN = re.compile(r"[\s,\[\]\x1e\ufeff]*")
-_ONE_LINE_RECORD = re.compile(r'[\[,]?\{.*"\s*:.*\}[\s,\]]*')
+_ONE_LINE_RECORD = re.compile(r'[\[,]?\{(?>.*?"\s*:).*\}[\s,\]]*+')
 # Text that was cut to length may end in half an emoji, which is no character at all.
 _ESCAPES = re.compile(
     r"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
@@ -20,10 +20,15 @@ _ESCAPES = re.compile(
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda w: None if w == "NaN" else w)
 
 
+def is_lines(start: list[str]) -> bool:
+    """Whether a text that starts with these lines has a record on each."""
+    return any(_ONE_LINE_RECORD.fullmatch(line) for line in start[:20])
+
+
 def pieces(lines: Iterator[str], summary: FileSummary) -> Iterable[tuple[int, str]]:
     """Pieces of text that hold whole records, each with the number of its first line."""
     start = list(islice(lines, 20))
-    if any(_ONE_LINE_RECORD.fullmatch(line) for line in start):
+    if is_lines(start):
         summary.format = "JSON Lines" if len(start) > 1 else "JSON"
         return enumerate(chain(start, lines), 1)
     summary.format = "JSON"

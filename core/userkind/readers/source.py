@@ -22,12 +22,13 @@ from xopen import xopen
 from userkind.errors import UserkindError, listing
 from userkind.fields import DATA_URL, field_name
 from userkind.files import PathLike, encoding_of
-from userkind.progress import byte_progress, progress
+from userkind.progress import byte_progress
+from userkind.readers import json_text
 from userkind.readers.summary import FileSummary
 
 MAX_EXPANSION = 1000  # real exports shrink 5 to 50 times
 _ANY_EXPANSION_UP_TO = 1 << 28
-_BLOCK = 1 << 18
+_BLOCK, _LINES_BLOCK = 1 << 18, 1 << 24
 _ZIP = b"PK\x03\x04"
 
 # A line may come first: a comment, or the tail of a record where a file was split by size.
@@ -63,8 +64,24 @@ class Source:
         self.summary.encoding = json.detect_encoding(self._head)
         return io.TextIOWrapper(self._stream, self.summary.encoding, "replace", newline="")
 
-    def table_lines(self) -> Iterator[str]:
-        """Lines with their ends as they are, in an encoding that a spreadsheet saves in."""
+    def json_blocks(self) -> Iterator[tuple[int, bytes]] | None:
+        """Of JSON Lines in UTF-8: many whole lines at a time, with the number of the first."""
+        is_utf_8 = json.detect_encoding(self._head).startswith("utf-8")
+        start = self._head.decode("utf-8-sig", "replace").split("\n")
+        is_lines = json_text.is_lines(start) or (len(start) == 1 and start[0].startswith("{"))
+        if not (is_utf_8 and is_lines and len(self._head) == _BLOCK):
+            return None
+        self.summary.encoding, self.summary.format = "utf-8", "JSON Lines"
+        return self._blocks()
+
+    def _blocks(self) -> Iterator[tuple[int, bytes]]:
+        line = 1
+        while block := self._stream.read(_LINES_BLOCK) + self._stream.readline():
+            yield line, block
+            line += block.count(b"\n")
+
+    def table_text(self) -> bytes:
+        """In UTF-8, from any encoding that a spreadsheet saves in."""
         content = self.whole()
         if (encoding := encoding_of(content)) is None:
             raise UserkindError(
@@ -72,8 +89,16 @@ class Source:
                 "Export it as CSV in UTF-8."
             )
         self.summary.encoding = encoding.lower()
-        lines = io.TextIOWrapper(io.BytesIO(content), encoding, "replace", newline="")
-        return iter(progress(lines, "Parsing", content.count(b"\n")))
+        return (
+            content
+            if encoding in ("ascii", "utf-8")
+            else content.decode(encoding, "replace").encode()
+        )
+
+
+def lines_of(text: bytes) -> Iterator[str]:
+    """With their ends as they are."""
+    return io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline="")
 
 
 @dataclass(frozen=True)
@@ -187,6 +212,12 @@ class _Unpacking(io.RawIOBase):
         self._stream, self._summary, self._watch = stream, summary, watch
         self._total = 0
         self._cut_short = False
+        # The step that meets a cut loses what it had unpacked, so a decompressor's are small.
+        self._step = (
+            _LINES_BLOCK
+            if type(stream) is io.BufferedReader and isinstance(stream.raw, io.FileIO)
+            else io.DEFAULT_BUFFER_SIZE
+        )
 
     def readable(self) -> bool:
         return True
@@ -195,9 +226,8 @@ class _Unpacking(io.RawIOBase):
         filled = 0
         with _damage_named(self._summary):
             try:
-                # In small steps, since the one that meets the cut loses what it had unpacked.
                 while not self._cut_short and (
-                    data := self._stream.read1(min(len(buffer) - filled, io.DEFAULT_BUFFER_SIZE))
+                    data := self._stream.read1(min(len(buffer) - filled, self._step))
                 ):
                     buffer[filled : filled + len(data)] = data
                     filled += len(data)

@@ -62,6 +62,16 @@ class FileSummary:
         if len(self.problems) < _NAMED:
             self.problems.append(problem)
 
+    def blank(self) -> "FileSummary":
+        """For a part of the file, to `add` later."""
+        return FileSummary(self.path, self.strict)
+
+    def add(self, part: "FileSummary") -> None:
+        self.records += part.records
+        self.skipped += part.skipped
+        self.problems = (self.problems + part.problems)[:_NAMED]
+        self.readers = list(dict.fromkeys(self.readers + part.readers))
+
     def warn(self, message: str) -> None:
         log.warning("%s: %s", self.path, message)
 
