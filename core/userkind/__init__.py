@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from userkind.inventory import plugins
     from userkind.labelling.sheet import draw_audit
     from userkind.labelling.templates import init
-    from userkind.readers import Dataset, inspect, read
+    from userkind.predicting import predict
+    from userkind.readers import Archive, Dataset, inspect, read, scan
     from userkind.training import Evaluation, evaluate, train
 
 # Loaded on first use, so that an app which only predicts imports no reader or trainer.
@@ -31,13 +32,15 @@ _HOMES = {
     "inventory": ("plugins",),
     "labelling.sheet": ("draw_audit",),
     "labelling.templates": ("init",),
-    "readers": ("Dataset", "inspect", "read"),
+    "predicting": ("predict",),
+    "readers": ("Archive", "Dataset", "inspect", "read", "scan"),
     "training": ("Evaluation", "evaluate", "train"),
 }
 
 __all__ = [
     "Account",
     "Accounts",
+    "Archive",
     "Dataset",
     "Evaluation",
     "Model",
@@ -54,8 +57,10 @@ __all__ = [
     "inspect",
     "load",
     "plugins",
+    "predict",
     "read",
     "report",
+    "scan",
     "train",
     "watch",
 ]

@@ -7,23 +7,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from userkind.accounts import Accounts
+from userkind.campaign.roster import answer_of
 from userkind.errors import UserkindError, listing
 from userkind.fields import ASKED, DRAW, LABELLER, RANDOM, SEED, UNSURE, plain
-from userkind.readers import Dataset
-from userkind.readers.dataset import read_account_table
 from userkind.readers.labels import agreed, meant, paired
+from userkind.readers.reading import read_account_table
 from userkind.readers.records import KEPT
 from userkind.readers.summary import FileSummary, counted
 
 _WHOLE = 0.95  # of a draw's first accounts; a row or two may have gone astray
 
 
-def answer_of(target: str) -> str:
-    """The roster's column of the audit's answers."""
-    return f"{target}:audit"
-
-
-def random_order(data: Dataset, seed: int) -> list[int]:
+def random_order(data: Accounts, seed: int) -> list[int]:
     """By a hash of who each account is, so it is the same for everyone and in any file."""
     pairs = zip(data.texts("id"), data.texts("handle"), strict=True)
     names = [id or handle.lower() for id, handle in pairs]
@@ -34,7 +30,7 @@ def random_order(data: Dataset, seed: int) -> list[int]:
 
 
 def read_audit(
-    source: Any, data: Dataset, classes: Mapping[str, Sequence[str]]
+    source: Any, data: Accounts, classes: Mapping[str, Sequence[str]]
 ) -> tuple[list[pl.Series], FileSummary]:
     """For each target that was audited, a column with the answer for each sampled account."""
     rows, summary = read_account_table(source, strict=True)
@@ -47,7 +43,7 @@ def read_audit(
         rows = rows.sort(pl.col(headers[DRAW]).cast(pl.Float64, strict=False), maintain_order=True)
     seeds = rows.get_column(headers.get(SEED, ""), default=pl.Series()).cast(float, strict=False)
     orders = [random_order(data, int(seed)) for seed in seeds.drop_nulls().unique()]
-    pairs, columns = paired(data.to_polars(), rows, summary), []
+    pairs, columns = paired(pl.DataFrame(data.columns), rows, summary), []
     for name, own in classes.items():
         cells = rows.get_column(headers.get(plain(name), ""), default=None)
         if cells is None or not cells.count():

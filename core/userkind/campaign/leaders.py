@@ -10,8 +10,9 @@ from userkind.campaign.shares import Figures
 
 def leaders(roster: pl.DataFrame, scores: pl.Series, size: int, targets: Iterable[str]) -> Figures:
     """The unnamed are only counted: a rank and a type together would give a well-known one away."""
-    top = roster.with_columns(score=scores).filter(pl.col("score") > 0)
-    top = top.sort("score", descending=True, maintain_order=True).head(size)
+    ranked = scores.to_frame("score").with_row_index("place").filter(pl.col("score") > 0)
+    ranked = ranked.sort("score", descending=True, maintain_order=True).head(size)
+    top = roster[ranked["place"]].with_columns(ranked["score"])
     types = {target: top[type_of(target)] for target in targets}
     return {
         "size": len(top),

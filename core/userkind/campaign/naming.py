@@ -1,11 +1,12 @@
 """Whom a report may name. It gets passed around, and a person's inferred type is theirs to tell."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
 from userkind.accounts import Accounts
-from userkind.campaign.audit import answer_of
-from userkind.campaign.roster import Typing, judgement_of
+from userkind.campaign.roster import Typing, answer_of, judgement_of
 from userkind.inference import Target, load
 from userkind.inference.predictions import Judgement
 from userkind.readers import Dataset
@@ -13,6 +14,9 @@ from userkind.readers import Dataset
 SURE = 0.95
 ORGANIZATION = "organization"
 _ITS_SPELLINGS = (ORGANIZATION, "organisation", "org", "brand", "company", "institution")
+
+
+_default = cache(load)
 
 
 def names_of(data: Dataset, roster: pl.DataFrame, typing: Typing, everyone: bool) -> pl.Series:
@@ -25,16 +29,22 @@ def names_of(data: Dataset, roster: pl.DataFrame, typing: Typing, everyone: bool
     for name, target in typing.model.targets.items():
         if label := _organization(target):
             sure &= _is_sure(target, label, judgement_of(roster, name))
-            if answer_of(name) in roster:
-                sure &= (roster[answer_of(name)] == label).fill_null(True).to_numpy()
     # Another model may not know the class, or may have learnt it from a few accounts. And a public
     # figure's staff write as an organization does, so the name must look like one by itself too.
-    default, candidates = load(), np.flatnonzero(sure)
+    default, candidates = _default(), np.flatnonzero(sure)
     asked = Accounts(accounts[candidates].to_dict(), len(candidates))
     for view, least in ((asked, SURE), (asked.without({*asked.columns} - {"handle", "name"}), 0)):
         for name, judgement in default.judge(view).items():
             sure[candidates] &= _is_sure(default.targets[name], ORGANIZATION, judgement, least)
     return names.set(pl.Series(~sure), None)
+
+
+def confirmed(names: pl.Series, roster: pl.DataFrame, typing: Typing) -> pl.Series:
+    """Without those whom an audit found to be no organization."""
+    for name, target in typing.model.targets.items():
+        if (label := _organization(target)) and answer_of(name) in roster:
+            names = names.set((roster[answer_of(name)] != label).fill_null(False), None)
+    return names
 
 
 def _organization(target: Target) -> str | None:

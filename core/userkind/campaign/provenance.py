@@ -1,15 +1,18 @@
 """What a report rests on: the files, the gaps in them, and the model."""
 
+from collections.abc import Mapping
+from functools import partial
 from importlib.metadata import version
 
 import polars as pl
 
+from userkind.campaign.population import Population
 from userkind.campaign.roster import Typing
 from userkind.campaign.shares import Counts, Figures
-from userkind.fields import FIELDS
 from userkind.inference import Model
-from userkind.readers import Dataset
-from userkind.readers.records import RECEIVED
+from userkind.parts import whole
+from userkind.readers import Archive, Dataset
+from userkind.readers.records import RECEIVED, is_kind
 from userkind.readers.summary import FileSummary
 
 
@@ -42,19 +45,40 @@ def about_model(typing: Typing) -> Figures:
     }
 
 
-def field_coverage(data: Dataset, model: Model) -> dict[str, float]:
+def sums_of(population: Population) -> dict[str, int]:
+    """What `outside` and `language` are made from, and how many posts are `done` and `dated`."""
+    work = partial(_sums, population.typing.model.language)
+    sums = whole(population.engine.each("Taking stock", work, population.parts))
+    return sums.sum().row(0, named=True)
+
+
+def _sums(trained_on: str | None, part: Dataset) -> pl.DataFrame:
+    is_outside, is_done = pl.col("account").is_null(), is_kind("post", "repost")
+    sums = part.activity.select(
+        *(pl.col(name).count().alias(f"with {name}") for name in RECEIVED),
+        *(
+            pl.col(name).filter(is_outside).count().alias(f"outside with {name}")
+            for name in RECEIVED
+        ),
+        *(pl.col(name).filter(is_outside).sum() for name in RECEIVED),
+        outside=is_outside.sum(),
+        done=is_done.sum(),
+        dated=pl.col("time").filter(is_done).count(),
+        langs=part.langs.count(),
+        other_langs=(part.langs != trained_on).sum() if trained_on else 0,
+    )
+    return sums.cast(pl.Int64)
+
+
+def field_coverage(data: Archive, model: Model) -> dict[str, float]:
     """The share of accounts that have each field that the model reads."""
-    frame = data.to_polars()
     # Pronouns are mostly found in other fields.
     wanted = {"text" if name == "posts" else name for name in model.fields} - {"pronouns"}
-    return {
-        name: frame[name].count() / len(frame)
-        for name in FIELDS
-        if name in wanted & {*frame.columns}
-    }
+    accounts = data.totals()["accounts"] or 1
+    return {name: count / accounts for name, count in data.filled().items() if name in wanted}
 
 
-def narrowing_of(data: Dataset) -> Figures:
+def narrowing_of(data: Archive) -> Figures:
     chosen = data.narrowing
     ends = {"since": chosen.since, "until": chosen.until}
     dates = {name: end and end.isoformat(timespec="seconds") for name, end in ends.items()}
@@ -66,22 +90,21 @@ def narrowing_of(data: Dataset) -> Figures:
     }
 
 
-def outside(data: Dataset) -> Counts:
+def outside(sums: Mapping[str, int]) -> Counts:
     """What was received by authors who were only reposted."""
-    posts = data.activity.filter(pl.col("account").is_null())
     # With no such post, zero is the truth only if the input has that count at all.
-    told = posts if len(posts) else data.activity
-    sums = {name: int(posts[name].sum()) if told[name].count() else None for name in RECEIVED}
-    return {"posts": len(posts), **sums}
+    told = "outside with" if sums["outside"] else "with"
+    return {"posts": sums["outside"]} | {
+        n: sums[n] if sums[f"{told} {n}"] else None for n in RECEIVED
+    }
 
 
-def language(data: Dataset, trained_on: str | None) -> Figures:
+def language(sums: Mapping[str, int], trained_on: str | None) -> Figures:
     """How many accounts write in another language than the model's, of those that tell one."""
-    langs = data.langs.drop_nulls()
-    other = int((langs != trained_on).sum()) if trained_on and len(langs) else None
+    other = sums["other_langs"] if trained_on and sums["langs"] else None
     return {
         "model": trained_on,
-        "accounts_with_language": len(langs),
+        "accounts_with_language": sums["langs"],
         "other_accounts": other,
-        "other_share": None if other is None else other / len(langs),
+        "other_share": None if other is None else other / sums["langs"],
     }

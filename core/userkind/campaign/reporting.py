@@ -14,7 +14,8 @@ from userkind.campaign.audit import read_audit
 from userkind.campaign.groups import groups_of
 from userkind.campaign.hashtags import leading_hashtags
 from userkind.campaign.leaders import top_ten
-from userkind.campaign.naming import names_of
+from userkind.campaign.naming import confirmed
+from userkind.campaign.population import Population
 from userkind.campaign.roster import Typing
 from userkind.campaign.shares import Figures, counted_shares, estimated_shares, totals_of
 from userkind.campaign.terminal import as_text
@@ -24,9 +25,9 @@ from userkind.errors import UserkindError, listing
 from userkind.files import PathLike, check_output, written_whole
 from userkind.inference import Model, load
 from userkind.inference.output import write
-from userkind.readers import Dataset, read
+from userkind.readers import Archive, Dataset
 from userkind.readers.campaign_file import Campaign
-from userkind.readers.records import is_kind
+from userkind.readers.scanning import scanned
 from userkind.readers.summary import log
 
 if TYPE_CHECKING:
@@ -51,16 +52,16 @@ def report(
     by: str | None = None,
     name_individuals: bool = False,
 ) -> Report:
-    """Predict the type of each account in what `read` takes or gave, and count by type.
+    """Predict the type of each account in what `read` or `scan` takes or gave, and count by type.
 
     A `campaign` file is for `read`. `audit` is a table of answers for a random sample of the
     accounts. `by` is a column, or "file", whose groups are compared. Only sure organizations are
     named, unless `name_individuals`.
     """
     typing = Typing(model if isinstance(model, Model) else load(model), coarse, min_confidence)
-    data = data if isinstance(data, Dataset) else read(data, campaign=campaign)
-    warn_of_other_targets(data.campaign, typing.model)
-    return Report(data, typing, audit, by, name_individuals)
+    with scanned(data, campaign=campaign) as archive:
+        warn_of_other_targets(archive.campaign, typing.model)
+        return Report(archive, typing, audit, by, name_individuals)
 
 
 def warn_of_other_targets(campaign: Campaign | None, model: Model) -> None:
@@ -88,11 +89,18 @@ class Report:
     """
 
     def __init__(
-        self, data: Dataset, typing: Typing, audit: Any, by: str | None, name_individuals: bool
+        self,
+        given: Dataset | Archive,
+        typing: Typing,
+        audit: Any,
+        by: str | None,
+        name_individuals: bool,
     ) -> None:
+        data = Archive.of(given)
         self._data, self._typing, self._files = data, typing, list(data.files)
         self.name_individuals = name_individuals
-        self._roster = typing.roster(data)
+        self._population = population = Population(data, typing)
+        self._roster, self._sums = population.roster, provenance.sums_of(population)
         if audit is not None:
             # The campaign may have a class that is too rare for the model to have learnt.
             described = data.campaign.targets if data.campaign else {}
@@ -100,46 +108,46 @@ class Report:
                 name: [*target.answers[:-1], *described.get(name, ())]
                 for name, target in typing.model.targets.items()
             }
-            answers, summary = read_audit(audit, data, classes)
-            self._roster = self._roster.with_columns(answers)
+            answers, summary = read_audit(audit, population.identities(), classes)
+            self._roster = population.roster = self._roster.with_columns(answers)
             self._files.append(summary)
         self.totals = totals_of(self._roster)
         self.targets = counted_shares(self._roster, typing)
         self.estimates = estimated_shares(self._roster, typing)
         self.groups: Figures | None = (
-            None if by is None else {"by": by, "groups": self._compared(by)}
+            None if by is None else {"by": by, "groups": self._compared(population, by)}
         )
-        self.outside = provenance.outside(data)
-        self.language = provenance.language(data, typing.model.language)
+        self.outside = provenance.outside(self._sums)
+        self.language = provenance.language(self._sums, typing.model.language)
         self.fields = provenance.field_coverage(data, typing.model)
         self.narrowing = provenance.narrowing_of(data)
         self.skipped = sum(file.skipped for file in data.files)
         self.model_name, self.unmeasured = typing.model.name, typing.model.manifest.unmeasured
         self.title = (data.campaign and data.campaign.name) or Path(data.files[0].path).name
+        if data.is_on_disk:  # its parts may be gone by the time that these are asked for
+            _ = self.roster, self.timeline
 
-    def _compared(self, by: str) -> Figures:
+    def _compared(self, population: Population, by: str) -> Figures:
         return {
             name: {
                 "totals": totals_of(own),
                 "targets": counted_shares(own, self._typing),
                 "estimates": estimated_shares(own, self._typing),
             }
-            for name, own in groups_of(self._data, self._roster, by, self.name_individuals)
+            for name, own in groups_of(population, by, self.name_individuals)
         }
 
     @cached_property
     def roster(self) -> pl.DataFrame:
         """A row for each account, with the `name` by which it may be shown."""
-        names = names_of(self._data, self._roster, self._typing, self.name_individuals)
+        names = self._population.names(self.name_individuals)
+        if not self.name_individuals:
+            names = confirmed(names, self._roster, self._typing)
         return self._roster.with_columns(name=names)
 
     @cached_property
-    def _done(self) -> pl.DataFrame:
-        return self._data.activity.filter(is_kind("post", "repost"))
-
-    @cached_property
     def _ties(self) -> Ties:
-        return ties_of(self._data)
+        return ties_of(self._population)
 
     @cached_property
     def graph(self) -> Network:
@@ -149,16 +157,16 @@ class Report:
 
     @cached_property
     def _hashtags(self) -> Figures:
-        return leading_hashtags(self._data.activity, self._roster, self._typing)
+        return leading_hashtags(self._population)
 
     @cached_property
     def unsupported(self) -> dict[str, str]:
         """Why each section that is None is so."""
-        if self._done.is_empty():
+        if not self._sums["done"]:
             sections = ("top_ten", "timeline", "hashtags", "interactions", "network")
             return dict.fromkeys(sections, "The input lists accounts, and no posts.")
         reasons = {}
-        if not self._done["time"].count():
+        if not self._sums["dated"]:
             reasons["timeline"] = "The posts have no dates."
         if doubt := next(filter(None, (file.doubtful_date for file in self._data.files)), None):
             reasons["timeline"] = (
@@ -166,7 +174,7 @@ class Report:
             )
         if not any(tags for types in self._hashtags.values() for tags in types.values()):
             reasons["hashtags"] = "No two accounts of one type use the same hashtag."
-        if self._ties.frame.is_empty():
+        if self._ties.edges.is_empty():
             nobody = "No post mentions, replies to or reposts another account."
             reasons |= {"interactions": nobody, "network": nobody}
         return reasons
@@ -179,7 +187,7 @@ class Report:
     def timeline(self) -> Figures | None:
         if "timeline" in self.unsupported:
             return None
-        return timeline(self._done, self._roster, self._typing)
+        return timeline(self._population)
 
     @property
     def hashtags(self) -> Figures | None:

@@ -21,8 +21,20 @@ def type_of(target: str) -> str:
     return f"{target}:type"
 
 
+def answer_of(target: str) -> str:
+    """The roster's column of an audit's answers."""
+    return f"{target}:audit"
+
+
 def judgement_of(roster: pl.DataFrame, target: str, view: str = "whole") -> Judgement:
     return Judgement(*(roster[f"{target}:{view} {part}"].to_numpy() for part in Judgement._fields))
+
+
+def with_gaps_filled(roster: pl.DataFrame) -> pl.DataFrame:
+    """Of one that was made in parts. A count that any part tells is 0 in the others."""
+    return roster.with_columns(
+        pl.col(name).fill_null(0) for name in MEASURES if roster[name].count()
+    )
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from userkind.campaign.audit import answer_of
 from userkind.campaign.estimates import Floats, audited
-from userkind.campaign.roster import MEASURES, Typing, type_of
+from userkind.campaign.roster import MEASURES, Typing, answer_of, type_of
 from userkind.fields import UNSURE
 from userkind.inference.manifest import UNKNOWN
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from userkind.devices import CHOICES
 
 if TYPE_CHECKING:
     from userkind.inference import Model
-    from userkind.readers import Dataset
+    from userkind.readers import Archive, Dataset
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Inputs:
         from userkind.readers import read
 
         return read(self.files, **self.options)
+
+    def scan(self, **where: Any) -> AbstractContextManager[Archive]:
+        from userkind.readers import scan
+
+        return scan(self.files, **self.options, **where)
 
 
 def show(result: object) -> None:
@@ -112,6 +118,30 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(OPTIONS.values()):
         decorated = option(decorated)
     return click.argument("files", nargs=-1, metavar="FILE...")(decorated)
+
+
+def scale_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options for where the work is done, and pass them to `command` as `where`."""
+
+    @functools.wraps(command)
+    def with_place(**arguments: Any) -> None:
+        where = {name: arguments.pop(name) for name in ("workers", "scheduler", "work_dir")}
+        command(where=where, **arguments)
+
+    workers = click.option(
+        "--workers",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Start N Dask workers on this machine.",
+    )
+    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Use your own Dask cluster.")
+    work_dir = click.option(
+        "--work-dir",
+        type=click.Path(file_okay=False),
+        metavar="DIR",
+        help="Keep the run's parts here, not in the cache. Every worker must see it.",
+    )
+    return workers(scheduler(work_dir(with_place)))
 
 
 folder_option = click.option(

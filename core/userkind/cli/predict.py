@@ -4,13 +4,14 @@ from typing import Any
 
 import click
 
-from userkind.cli.inputs import Answering, Inputs, input_options, model_options
+from userkind.cli.inputs import Answering, Inputs, input_options, model_options, scale_options
 from userkind.files import check_output
 
 
 @click.command("predict")
 @input_options
 @model_options
+@scale_options
 @click.option(
     "--keep", multiple=True, metavar="COL", help="Pass this column or field through. Repeatable."
 )
@@ -30,12 +31,16 @@ from userkind.files import check_output
     type=click.Path(dir_okay=False, readable=False),
     help="A .csv, .tsv, .jsonl or .parquet file to write, instead of CSV on stdout.",
 )
-def command(inputs: Inputs, answering: Answering, output: str | None, **columns: Any) -> None:
+def command(
+    inputs: Inputs, answering: Answering, where: dict[str, Any], output: str | None, **columns: Any
+) -> None:
     """Give the type of each account in FILE..., one row each."""
-    from userkind.inference.output import check_format, write
+    from userkind.inference.output import check_format
+    from userkind.predicting import predict
 
     if output is not None:
         check_output(output, [*inputs.paths, *answering.assets.values()])
         check_format(output)
     model = answering.load()
-    write(model.predict(inputs.read(), **answering.options, **columns).to_polars(), output)
+    with inputs.scan(**where) as archive:
+        predict(archive, output, model, **answering.options, **columns)

@@ -1,8 +1,10 @@
 """`userkind report`."""
 
+from typing import Any
+
 import click
 
-from userkind.cli.inputs import Answering, Inputs, input_options, model_options, show
+from userkind.cli.inputs import Answering, Inputs, input_options, model_options, scale_options, show
 from userkind.files import check_output
 
 naming_option = click.option(
@@ -15,6 +17,7 @@ naming_option = click.option(
 @click.command("report")
 @input_options
 @model_options
+@scale_options
 @click.option(
     "--audit",
     metavar="FILE",
@@ -34,6 +37,7 @@ naming_option = click.option(
 def command(
     inputs: Inputs,
     answering: Answering,
+    where: dict[str, Any],
     audit: str | None,
     by: str | None,
     name_individuals: bool,
@@ -47,15 +51,16 @@ def command(
         check_output(output, [*inputs.paths, *answering.assets.values(), *filter(None, [audit])])
         check_format(output)
     model = answering.load()
-    result = report(
-        inputs.read(),
-        model,
-        audit=audit,
-        by=by,
-        name_individuals=name_individuals,
-        **answering.options,
-    )
-    for output in outputs:
-        result.save(output)
+    with inputs.scan(**where) as archive:
+        result = report(
+            archive,
+            model,
+            audit=audit,
+            by=by,
+            name_individuals=name_individuals,
+            **answering.options,
+        )
+        for output in outputs:
+            result.save(output)
     if not outputs:
         show(result.to_json() if as_json else result)

@@ -21,10 +21,10 @@ from userkind.inference.encoding import gaps_reported
 from userkind.inference.exported import read_exported
 from userkind.inference.manifest import Manifest
 from userkind.inference.predictions import Answerer, Judgement, Predictions
-from userkind.inference.pseudonyms import Pseudonyms, check_kept
+from userkind.inference.pseudonyms import Pseudonyms, check_kept, key_of
 from userkind.inference.restoring import restore
 from userkind.inference.runner import Runner, joined
-from userkind.plugin import Context
+from userkind.plugin import Backbone, Context
 from userkind.progress import progress
 
 
@@ -74,6 +74,7 @@ class Model:
         context = Context(seed, assets, resolve(device) if in_python else own_device)
         extractors = {name: restore(name, e, files, context) for name, e in in_python.items()}
         self.extractors = extractors
+        self.has_backbones = any(isinstance(e, Backbone) for e in extractors.values())
         self.max_posts = max([1, *(extractor.max_posts for extractor in extractors.values())])
         self.fields = {*manifest.inputs, *(f for e in extractors.values() for f in e.fields)}
         self._known = self.fields.union(FIELDS)
@@ -149,15 +150,18 @@ class Model:
             with gaps_reported(quietly=True):
                 columns |= explanation(self._runner, self.targets, accounts, columns)
         if pseudonymise:
-            hashes = Pseudonyms(None if pseudonymise is True else pseudonymise)
+            hashes = Pseudonyms(key_of(pseudonymise))
             columns |= {name: hashes.of(name, columns[name]) for name in ("id", "handle")}
             # An explanation's words may be a handle's or a name's.
             words = tuple(f"{name}_words_" for name in self.targets)
             columns = {name: v for name, v in columns.items() if not name.startswith(words)}
+        types = {}
         for name in kept:
             if name not in ("id", "handle"):  # a kept label must not replace the answer
-                columns[f"{name}_given" if name in columns else name] = accounts.values(name)
-        return Predictions(columns, index=data.index if hasattr(data, "iterrows") else None)
+                shown = f"{name}_given" if name in columns else name
+                columns[shown] = accounts.values(name)
+                types[shown] = getattr(accounts.columns[name], "dtype", None)
+        return Predictions(columns, data.index if hasattr(data, "iterrows") else None, types)
 
     def judge(self, data: Any) -> dict[str, Judgement]:
         """For each target, what the graph gives: the arrays behind `predict`."""

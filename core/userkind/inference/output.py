@@ -3,10 +3,13 @@
 import codecs
 import re
 import sys
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from userkind.errors import UserkindError, listing
 from userkind.fields import FORMULA_START
@@ -29,27 +32,40 @@ def write(frame: pl.DataFrame, path: PathLike | None = None, for_excel: bool = F
 
     Excel reads a file as UTF-8 only if it starts with a byte-order mark.
     """
+    write_parts(iter([frame]), path, for_excel)
+
+
+def write_parts(
+    frames: Iterator[pl.DataFrame], path: PathLike | None, for_excel: bool = False
+) -> None:
+    """The same for a table that comes in one or more parts."""
+    first = next(frames)
+    frames = chain([first], frames)
     if path is None:
-        _write_text(frame, ".csv", sys.stdout.buffer)
+        _write_text(frames, ".csv", sys.stdout.buffer)
         return
     suffix = check_format(path)
     with written_whole(path) as draft, draft.open("wb") as file:
         if suffix == ".parquet":
-            frame.write_parquet(file)
+            register_io_source(lambda *_: frames, schema=first.schema).sink_parquet(file)
         else:
             file.write(codecs.BOM_UTF8 * for_excel)
-            _write_text(frame, suffix, file)
+            _write_text(frames, suffix, file)
 
 
-def _write_text(frame: pl.DataFrame, suffix: str, file: IO[bytes]) -> None:
+def _write_text(frames: Iterator[pl.DataFrame], suffix: str, file: IO[bytes]) -> None:
     # Python does the writing, so that a closed pipe or a full disk is an ordinary OSError.
-    for start in range(0, len(frame) or 1, _ROWS_AT_ONCE):
-        rows = frame.slice(start, _ROWS_AT_ONCE)
+    slices = (
+        frame.slice(start, _ROWS_AT_ONCE)
+        for frame in frames
+        for start in range(0, len(frame) or 1, _ROWS_AT_ONCE)
+    )
+    for number, rows in enumerate(slices):
         if suffix == ".jsonl":
             text = rows.write_ndjson()
         else:
             separator = "\t" if suffix == ".tsv" else ","
-            text = _guarded(rows).write_csv(separator=separator, include_header=start == 0)
+            text = _guarded(rows).write_csv(separator=separator, include_header=not number)
         file.write(text.encode())
     file.flush()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -17,9 +17,14 @@ if TYPE_CHECKING:
 class Predictions:
     """A row for each account. `predictions[0]` is a dict, and `predictions["handle"]` a list."""
 
-    def __init__(self, columns: dict[str, list[Any] | np.ndarray], index: Any = None) -> None:
-        self._columns = columns
-        self._index = index
+    def __init__(
+        self,
+        columns: dict[str, list[Any] | np.ndarray],
+        index: Any = None,
+        types: Mapping[str, Any] = {},
+    ) -> None:
+        """`types` are polars', for columns that may have no value to tell theirs by."""
+        self._columns, self._index, self._types = columns, index, types
 
     @property
     def columns(self) -> list[str]:
@@ -39,7 +44,9 @@ class Predictions:
             return _plain(self._columns[key])
         if isinstance(key, slice):
             columns = {name: column[key] for name, column in self._columns.items()}
-            return Predictions(columns, None if self._index is None else self._index[key])
+            return Predictions(
+                columns, None if self._index is None else self._index[key], self._types
+            )
         place = range(len(self))[key]
         return self[place : place + 1].to_dicts()[0]
 
@@ -56,7 +63,10 @@ class Predictions:
     def to_polars(self) -> pl.DataFrame:
         import polars as pl
 
-        series = [pl.Series(k, v, nan_to_null=True, strict=False) for k, v in self._columns.items()]
+        series = [
+            pl.Series(name, values, self._types.get(name), nan_to_null=True, strict=False)
+            for name, values in self._columns.items()
+        ]
         return pl.DataFrame(series).cast({pl.Null: pl.String})
 
     def to_pandas(self) -> Any:

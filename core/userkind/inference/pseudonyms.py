@@ -21,13 +21,17 @@ _TELLING |= {"name", "names", "username", "handle", "handles", "mentions", "text
 _TELLING |= {"timestamp", "geo", "coords", "coordinates", "lat", "lng", "latitude", "longitude"}
 
 
-class Pseudonyms:
-    """With the `key` given, else that in the environment, else one that is made for this user."""
+def key_of(given: bool | str) -> str:
+    """The key given, else that in the environment, else one that is made for this user."""
+    key = given if isinstance(given, str) else os.environ.get(KEY_VARIABLE) or _own_key()
+    if len(key.encode()) < _SHORTEST_KEY:
+        raise UserkindError(f"A key for pseudonyms needs {_SHORTEST_KEY} characters or more.")
+    return key
 
-    def __init__(self, key: str | None = None) -> None:
-        self._key = (key or os.environ.get(KEY_VARIABLE) or _own_key()).encode()
-        if len(self._key) < _SHORTEST_KEY:
-            raise UserkindError(f"A key for pseudonyms needs {_SHORTEST_KEY} characters or more.")
+
+class Pseudonyms:
+    def __init__(self, key: str) -> None:
+        self._key = key.encode()
 
     def of(self, field: str, values: Iterable[str | None]) -> list[str | None]:
         """The same for a handle in any case. Its letter keeps it from passing for a number."""

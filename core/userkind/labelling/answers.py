@@ -17,6 +17,7 @@ from userkind.labelling.sheet import protected
 from userkind.readers import Dataset
 from userkind.readers.grid import Grid
 from userkind.readers.labels import KEYS, meant, paired
+from userkind.readers.layout import layout_of
 from userkind.readers.one_file import read_cells
 from userkind.readers.table import read_table
 
@@ -46,7 +47,8 @@ def _read_rows(path: Path, data: Dataset, classes: Mapping[str, Sequence[str]]) 
             f"{path} is not from `label`. Give it as --labels, and name another file here."
         )
     keys = Grid(cells.select(key for key in KEYS if key in cells), grid.lines)
-    pairs = paired(data.to_polars(), read_table(keys, summary, {}, "accounts"), summary)
+    named = read_table(keys, layout_of(keys.cells, {}, "accounts"), summary)
+    pairs = paired(data.to_polars(), named, summary)
     places, rows = dict(pairs["line", "place"].rows()), []
     for line, own in zip(grid.lines, cells.to_dicts(), strict=True):
         typed = {name: own.get(name) for name in classes}

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
-from userkind.readers.identity import LOWER_HANDLE, post_key, with_accounts
-from userkind.readers.narrowing import Narrowing
+from userkind.parts import Part
+from userkind.readers.identity import LOWER_HANDLE, account_key, post_key
 from userkind.readers.records import ADDRESSED, KEPT, LISTS, RECEIVED, is_kind
 
+FIRST = "first"  # the `order` of the record that brought an account in
 _POST = ("time", "lang", "words", "written", "author", *ADDRESSED, "repost_of", *LISTS)
 
 
@@ -21,39 +22,49 @@ class Assembly:
     that these came from, each with its `file` and a table's own columns.
     """
 
-    accounts: pl.DataFrame
-    activity: pl.DataFrame
-    sightings: pl.LazyFrame
+    accounts: Part[pl.DataFrame]
+    activity: Part[pl.DataFrame]
+    sightings: Part[pl.DataFrame]
 
 
-def assemble(records: pl.DataFrame, narrowing: Narrowing) -> Assembly:
-    """Join the records of every file, which are in the order that they were read."""
-    records = with_accounts(records.with_row_index("order")).with_columns(
+def assemble(records: pl.DataFrame) -> list[pl.DataFrame]:
+    """An `Assembly`'s tables, and then how many accounts and posts or reposts they hold.
+
+    `records` are all those of some accounts, in the order that they were read.
+    """
+    records = records.with_columns(
+        account=account_key(),
         post=post_key(),
         written="text",
         author=pl.coalesce(LOWER_HANDLE, "id"),
-        chosen=narrowing.chosen(records),
         seen=pl.coalesce("collected", "time"),
     )
     if (records["kind"] == "deletion").any():
         deleted = is_kind("deletion")
         closed = (deleted & pl.col("post_id").is_null()).any().over("account")
         records = records.filter(~deleted.any().over("account", "post") & ~closed)
-    members = records.filter(pl.col("chosen") & is_kind("post", "repost", "profile"))
-    places = members.select("account").unique(maintain_order=True).with_row_index("place")
+    members = records.select("account", "kind", "chosen", pl.col("order").alias(FIRST))
+    members = members.filter("chosen", is_kind("post", "repost", "profile"))
+    members = members.select("account", FIRST).unique("account", keep="first", maintain_order=True)
     activity = _activity(records)
-    accounts = places.join(_profiles(records), on="account", maintain_order="left").join(
+    accounts = members.join(_profiles(records), on="account", maintain_order="left").join(
         _latest(activity, records), on="account", how="left", maintain_order="left"
     )
-    activity = activity.join(places, on="account", how="left", maintain_order="left")
+    places = members.select("account").with_row_index("place")
+
+    def placed(rows: pl.DataFrame) -> pl.DataFrame:
+        found = rows.select("account").join(places, on="account", how="left", maintain_order="left")
+        return rows.with_columns(account=found["place"])
+
     wanted = ("account", "post", "kind", "record", "file", "lang", "chosen")
-    seen = records.select(pl.selectors.by_name(wanted, require_all=False), pl.col(rf"^\{KEPT}.*$"))
-    sightings = seen.lazy().filter("chosen").join(places.lazy(), on="account", how="left")
-    return Assembly(
-        accounts.drop("account", "place"),
-        activity.drop("account").rename({"place": "account", "words": "text"}),
-        sightings.drop("account").rename({"place": "account"}),
-    )
+    seen = records.select(*wanted, pl.col(rf"^\{KEPT}.*$")).filter("chosen")
+    done = activity.select(is_kind("post", "repost").sum()).item()
+    return [
+        accounts.drop("account"),
+        placed(activity).rename({"words": "text"}),
+        placed(seen),
+        pl.DataFrame({"accounts": len(accounts), "done": done}),
+    ]
 
 
 def _profiles(records: pl.DataFrame) -> pl.DataFrame:

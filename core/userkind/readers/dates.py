@@ -22,23 +22,28 @@ _YEAR_LAST = r"^(?<a>\d\d?)(?<mark>[/.-])(?<b>\d\d?)[/.-](?<year>\d{4}|\d\d)(?<r
 # Hours east of UTC. Names with two meanings, such as IST, are left out.
 _ZONES = {"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 _ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
+SETTLED = DAY_FIRST, MONTH_FIRST = 1, 2
 _EXCEL_EPOCH = 25_569  # days from its day 0 to 1970
 
 
 @dataclass
 class Dates:
-    """A column of dates. `doubt` is a row that reads two ways, where no other row settles it."""
+    """A column of dates. `two_ways` is a row such as 01/02/2024, which needs a `SETTLED` order."""
 
     moments: pl.Series
-    doubt: int | None
+    two_ways: int | None
+    order: int = 0  # DAY_FIRST, MONTH_FIRST or both, as its cells show
 
 
-def parse_dates(column: pl.Series) -> Dates:
-    """Read each cell that can be read. A time with no zone is taken to be in UTC."""
+def parse_dates(column: pl.Series, order: int = 0) -> Dates:
+    """Read each cell that can be read. A time with no zone is taken to be in UTC.
+
+    `order` is what the rest of the file shows.
+    """
     moments = pl.repeat(None, len(column), dtype=MOMENT, eager=True).alias(column.name)
     if column.null_count() == len(column):
         return Dates(moments, None)
-    text, doubt = _year_first(_with_offsets(column))
+    text, doubt, order = _year_first(_with_offsets(column), order)
     formatted = [partial(_formatted, spelling=spelling) for spelling in _FORMATS]
     ways: list[Callable[[pl.Series], pl.Series]] = [_from_number, *formatted, _from_words]
     for read in ways:
@@ -48,7 +53,7 @@ def parse_dates(column: pl.Series) -> Dates:
         moments = moments.fill_null(found)
         text = text.set(found.is_not_null(), None)
     # Bluesky lets a client claim any year, even one that Python has no date for.
-    return Dates(moments.set(~moments.dt.year().is_between(1900, 9000), None), doubt)
+    return Dates(moments.set(~moments.dt.year().is_between(1900, 9000), None), doubt, order)
 
 
 def _formatted(text: pl.Series, spelling: str) -> pl.Series:
@@ -61,19 +66,20 @@ def _with_offsets(column: pl.Series) -> pl.Series:
     return bare.str.replace_many({f" {zone}": f" {hours:+03}00" for zone, hours in _ZONES.items()})
 
 
-def _year_first(column: pl.Series) -> tuple[pl.Series, int | None]:
+def _year_first(column: pl.Series, order: int) -> tuple[pl.Series, int | None, int]:
     """Turn 31/01/2024 and 1/31/24 round, in the order that the column as a whole shows."""
     column = column.str.replace(r"^(\d{4})/(\d\d?)/", "$1-$2-")
     if not column.str.contains(r"^\d\d?[/.-]\d").any():
-        return column, None
+        return column, None, order
     parts = column.str.extract_groups(_YEAR_LAST).struct.unnest()
     a, b = parts["a"].cast(pl.Int8, strict=False), parts["b"].cast(pl.Int8, strict=False)
-    day_first, month_first = (a > 12).any() or (parts["mark"] == ".").any(), (b > 12).any()
-    doubts = ((a != b) & (day_first == month_first)).arg_true()
-    month, day = ("b", "a") if day_first and not month_first else ("a", "b")
+    order |= DAY_FIRST * ((a > 12).any() or (parts["mark"] == ".").any())
+    order |= MONTH_FIRST * (b > 12).any()
+    doubts = (a != b).arg_true()
+    month, day = ("b", "a") if order == DAY_FIRST else ("a", "b")
     year = pl.col("year").str.replace(r"^(\d\d)$", "20$1")
     turned = parts.select(pl.format("{}-{}-{}{}", year, month, day, "rest")).to_series()
-    return turned.fill_null(column), doubts[0] if len(doubts) else None
+    return turned.fill_null(column), doubts[0] if len(doubts) else None, order
 
 
 def _from_number(text: pl.Series) -> pl.Series:

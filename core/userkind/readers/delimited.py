@@ -3,62 +3,99 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from itertools import islice
 
 import polars as pl
 
 from userkind.errors import UserkindError
-from userkind.progress import progress
+from userkind.readers.blocks import BYTES, Block, blocks
 from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of
-from userkind.readers.source import Source, lines_of
+from userkind.readers.source import STEP, Source, as_utf_8, lines_of
 from userkind.readers.summary import FileSummary
 
 MAX_CELL = 1 << 24
 _FORMATS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
-_LARGE = 1 << 20
+_SMALL = 1 << 18  # parsed before a pattern is compiled
 _BATCH = 2_000  # small enough to stay in the processor's cache
+_LINE_END = r"(?:\r\n?|\n)"
 
 
-def read_delimited(source: Source, named: Collection[str]) -> Grid:
-    """The table in a text file. `named` are the headers that the user gave fields to."""
+def read_delimited(
+    source: Source, named: Collection[str]
+) -> Iterator[Callable[[FileSummary], Grid]]:
+    """A way to parse each block. `named` are the headers that the user gave fields to."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    summary = source.summary
-    lines = lines_of(text := source.table_text())
-    top = list(islice(lines, HEADER_WITHIN))
-    separator, place = _header_line(top, named)
-    summary.format = _FORMATS[separator]
-    rest = chain(top[place:], progress(lines, "Parsing", text.count(b"\n")))
-    rows = _rows(rest, place + 1, separator, summary)
-    _, header = next(rows, (0, []))
-    if len(text) > _LARGE and (whole := _flawless(text, place, separator, header)):
-        return whole
-    grids = [grid_of(header, [], [])]
-    while batch := list(islice(rows, _BATCH)):
-        numbers, texts = zip(*batch, strict=True)
-        grids.append(grid_of(header, texts, numbers))
-    cells = pl.concat([grid.cells for grid in grids], rechunk=True)
-    return Grid(cells, pl.concat([grid.lines for grid in grids], rechunk=True))
+    table = _Table(source, named)
+    return (partial(table.grid, block) for block in blocks(source, table.cut))
 
 
-def _flawless(text: bytes, place: int, separator: str, header: list[str]) -> Grid | None:
-    """polars is many times faster, but silently misreads a flawed row, so there must be none."""
-    mark = re.escape(separator) if separator != "\t" else r"\t"
-    cell = rf'(?:"[^"]*(?:""[^"]*)*"|[^"\r\n{mark}]*)'
-    row = rf"{cell}(?:{mark}{cell}){{{len(header) - 1}}}"
-    pattern = rf"^(?:[^\r\n]*\r?\n){{{place}}}(?:{row}\r?\n)*(?:{row})?$"
-    try:
-        if not pl.Series([text]).cast(pl.String).str.contains(pattern).item():
+class _Table:
+    def __init__(self, source: Source, named: Collection[str]) -> None:
+        head, summary = source.head, source.summary
+        if len(head) >= STEP // 2:  # it may end in half a letter
+            head = head.rstrip(bytes(range(128, 256)))
+        lines = list(islice(lines_of(as_utf_8(head, summary.blank())), 20 * HEADER_WITHIN))
+        self._separator, self._place = _header_line(lines[:HEADER_WITHIN], named)
+        summary.format = _FORMATS[self._separator]
+        rows = _rows(lines[self._place :], self._place + 1, self._separator, summary, [])
+        _, self._header = next(rows, (0, []))
+        mark = self._separator.replace("\t", r"\t").replace("|", r"\|")
+        cell = rf'(?:"[^"]*(?:""[^"]*)*"|[^"\r\n{mark}]*)'
+        self._sound_row = rf"{cell}(?:{mark}{cell}){{{max(len(self._header) - 1, 0)}}}"
+
+    def cut(self, before: list[bytes], text: bytes) -> int | None:
+        """The end of a line that is not in a quoted cell.
+
+        One stray quotation mark would upset a count of them, so sound rows to follow weigh more.
+        """
+        sound_rows = re.compile(f"(?>{self._sound_row}{_LINE_END}){{20}}".encode())
+        quotes, counted = sum(chunk.count(b'"') for chunk in before), 0
+        places: dict[tuple[bool, bool], int] = {}
+        for end in islice(re.finditer(rb"\r\n|\r(?=.)|\n", text), 500):
+            quotes, counted = quotes + text.count(b'"', counted, end.end()), end.end()
+            places.setdefault((bool(sound_rows.match(text, counted)), quotes % 2 == 0), counted)
+        if sum(map(len, before)) < BYTES + MAX_CELL:
+            places.pop((False, False), None)
+        return places[max(places)] if places else None
+
+    def grid(self, block: Block, summary: FileSummary) -> Grid:
+        text, is_first = as_utf_8(block.text(), summary), block.line == 1
+        summary.continues = not block.is_last
+        skip = self._place if is_first else 0
+        grid = self._if_flawless(text, skip, block.line) if len(text) > _SMALL else None
+        grid = grid or self._parsed(text, skip, block.line, summary)
+        return Grid(grid.cells[is_first:], grid.lines[is_first:])
+
+    def _parsed(self, text: bytes, skip: int, line: int, summary: FileSummary) -> Grid:
+        lines = islice(lines_of(text), skip, None)
+        rows = _rows(lines, line + skip, self._separator, summary, self._header)
+        grids = [grid_of(self._header, [], [])]
+        while batch := list(islice(rows, _BATCH)):
+            numbers, texts = zip(*batch, strict=True)
+            grids.append(grid_of(self._header, texts, numbers))
+        cells = pl.concat([grid.cells for grid in grids], rechunk=True)
+        return Grid(cells, pl.concat([grid.lines for grid in grids], rechunk=True))
+
+    def _if_flawless(self, text: bytes, skip: int, line: int) -> Grid | None:
+        """polars is many times faster, but misreads a flawed row without a word."""
+        row = self._sound_row
+        pattern = rf"^(?:[^\r\n]*\r?\n){{{skip}}}(?:{row}\r?\n)*(?:{row})?$"
+        schema = grid_of(self._header, [], []).cells.schema
+        try:
+            if not pl.Series([text]).cast(pl.String).str.contains(pattern).item():
+                return None
+            cells = pl.read_csv(
+                text, has_header=False, separator=self._separator, skip_lines=skip, schema=schema
+            )
+        except pl.exceptions.PolarsError:  # not UTF-8 throughout, or too wide for a pattern
             return None
-        schema = dict.fromkeys(grid_of(header, [], []).cells.columns, pl.String)
-        cells = pl.read_csv(
-            text, has_header=False, separator=separator, skip_lines=place, schema=schema
-        )
-    except pl.exceptions.PolarsError:  # not UTF-8 throughout, or too wide for a pattern
-        return None
-    heights = 1 + pl.sum_horizontal(pl.all().str.count_matches(r"\r\n|\r|\n"))
-    lines = cells.select((heights.cum_sum() - heights).cast(pl.Int64) + place + 1).to_series()
-    return Grid(cells[1:], lines[1:])
+        lines = pl.int_range(len(cells), eager=True)
+        if text.count(b"\n") != skip + len(cells):
+            extra = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+            lines += cells.select(extra.cum_sum() - extra).to_series()
+        return Grid(cells, lines + line + skip)
 
 
 def _header_line(top: list[str], named: Collection[str]) -> tuple[str, int]:
@@ -78,12 +115,13 @@ def _lenient(line: str, separator: str) -> list[str]:
 
 
 def _rows(
-    lines: Iterable[str], number: int, separator: str, summary: FileSummary
+    lines: Iterable[str], number: int, separator: str, summary: FileSummary, header: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
-    """The header, and then each sound row with the number of its first line."""
+    """Each sound row, with the number of its first line. With no `header`, the first is that."""
     feed = _Feed(lines)
     reader = csv.reader(feed, delimiter=separator, strict=True, skipinitialspace=True)
-    width = named_width = 0
+    width = len(header)
+    named_width = max((n for n, cell in enumerate(header, 1) if cell.strip()), default=0)
     while True:
         taken = feed.taken = []
         try:
@@ -101,10 +139,7 @@ def _rows(
                     raise UserkindError(f"{summary.at(number)}: {fault}") from None
                 summary.skip(number, fault)
                 row = []
-        if not width:
-            width = len(row)
-            named_width = max((n for n, cell in enumerate(row, 1) if cell.strip()), default=0)
-        if len(row) == width:
+        if len(row) == width or not width:
             yield number, row
         elif len(row) >= named_width and not "".join(row[width:]).strip():
             yield number, (row + [""] * width)[:width]

@@ -34,8 +34,9 @@ class Grid:
         filled = pl.any_horizontal(pl.all().is_not_null())
         wanted = cells.select(filled & (repeats <= max(1, cells.width // 2))).to_series()
         cells, lines = cells.filter(wanted), self.lines.filter(wanted)
-        if len(cells) > 2 and _TOTAL.fullmatch("\0".join(filter(None, cells.row(-1)))):
-            summary.warn(f"left out {summary.unit} {lines[-1]}, which is a row of totals.")
+        last = cells.row(-1) if len(cells) > 2 and not summary.continues else ()
+        if _TOTAL.fullmatch("\0".join(filter(None, last))):
+            summary.remark(f"left out {summary.unit} {lines[-1]}, which is a row of totals.")
             return Grid(cells[:-1], lines[:-1])
         return Grid(cells, lines)
 

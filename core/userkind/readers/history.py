@@ -4,6 +4,7 @@ import polars as pl
 
 from userkind.accounts import Post
 from userkind.mentions import CUT_SHORT, MENTION, NAME
+from userkind.parts import KEY
 from userkind.readers.records import LISTS, is_kind
 
 
@@ -26,14 +27,20 @@ def names_mentioned(text: pl.Expr) -> pl.Expr:
     return pl.coalesce(listed, typed.list.eval(pl.element().str.extract(MENTION)))
 
 
-def mentioned(activity: pl.DataFrame, accounts: int) -> list[list[str]]:
+def authors_asked_and_told(activity: pl.DataFrame) -> list[pl.DataFrame]:
+    """The posts that are reposted here, and the author of each post that is here."""
+    return [
+        activity.select(pl.col("repost_of").alias(KEY)),
+        activity.select(pl.col("id").alias(KEY), name="author"),
+    ]
+
+
+def mentioned(activity: pl.DataFrame, authors: pl.DataFrame, accounts: int) -> list[list[str]]:
     """The lower-case handles, or else the ids, of those whom each account mentions or reposts."""
     done = activity.filter(is_kind("post", "repost"))
     mentions = done.select("account", name=names_mentioned(pl.col("written"))).explode("name")
-    reposts = done.select("account", id="repost_of").join(
-        activity.select("id", name="author"), on="id"
-    )
-    pairs = pl.concat([mentions, reposts.drop("id")]).drop_nulls()
+    reposts = done.select("account", pl.col("repost_of").alias(KEY)).join(authors, on=KEY)
+    pairs = pl.concat([mentions, reposts.drop(KEY)]).drop_nulls()
     names: list[list[str]] = [[] for _ in range(accounts)]
     for account, own in pairs.group_by("account").agg(pl.col("name").str.to_lowercase()).rows():
         names[account] = own

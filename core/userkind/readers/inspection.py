@@ -2,52 +2,46 @@
 
 import textwrap
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
 from typing import Any
 
 from userkind.errors import listing
-from userkind.fields import FIELDS
-from userkind.readers.dataset import Dataset, read
+from userkind.readers.archive import Archive
+from userkind.readers.dataset import Dataset
+from userkind.readers.scanning import scanned
 from userkind.readers.summary import FileSummary, counted
 
+_SHOWN = (
+    *("path", "format", "encoding", "readers", "rows", "columns", "ignored"),
+    *("records", "skipped", "problems"),
+)
 
-@dataclass(frozen=True)
+
 class Inspection:
     """How each file was read, and what they hold together. `print` it, or take `to_dict()`."""
 
-    data: Dataset
+    def __init__(self, data: Dataset | Archive) -> None:
+        archive = Archive.of(data)
+        self._files, self._totals, self._filled = archive.files, archive.totals(), archive.filled()
 
     def to_dict(self) -> dict[str, Any]:
-        hidden = ("strict", "unit", "size", "sha256", "doubtful_date")
-        return {
-            "files": [
-                {key: value for key, value in asdict(file).items() if key not in hidden}
-                for file in self.data.files
-            ],
-            "totals": self.data.totals(),
-            "fields": self._filled(),
-        }
+        files = [{key: getattr(file, key) for key in _SHOWN} for file in self._files]
+        return {"files": files, "totals": self._totals, "fields": self._filled}
 
     def __str__(self) -> str:
-        totals = self.data.totals()
-        lines = [line for file in self.data.files for line in (*_about(file), "")]
+        lines = [line for file in self._files for line in (*_about(file), "")]
         lines += _aligned(
             (name.replace("_", " "), "not in the input" if total is None else f"{total:,}")
-            for name, total in totals.items()
+            for name, total in self._totals.items()
         )
-        filled = self._filled()
         lines += ["", "Accounts that have each field:"]
-        lines += _aligned(((field, f"{n:,}") for field, n in filled.items() if n), "  ")
+        lines += _aligned(((field, f"{n:,}") for field, n in self._filled.items() if n), "  ")
         return "\n".join(lines)
-
-    def _filled(self) -> dict[str, int]:
-        frame = self.data.to_polars()
-        return {field: frame[field].count() for field in FIELDS if field in frame}
 
 
 def inspect(*paths: Any, **options: Any) -> Inspection:
-    """Read files as `read` does, with the same arguments, and tell how it went."""
-    return Inspection(read(*paths, **options))
+    """Read files as `scan` does, with the same arguments, and tell how it went."""
+    with scanned(*paths, **options) as archive:
+        return Inspection(archive)
 
 
 def _about(file: FileSummary) -> list[str]:

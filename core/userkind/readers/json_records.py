@@ -1,6 +1,7 @@
 """Hands each JSON record to the reader that knows it. Those that none knows are a table's rows."""
 
-from collections.abc import Callable, Iterable
+import io
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,53 +13,43 @@ from userkind import discovery
 from userkind.fields import field_name, field_of
 from userkind.plugin import Activity, Reader
 from userkind.readers import json_text
+from userkind.readers.blocks import Block, blocks
 from userkind.readers.grid import LINE, Grid
-from userkind.readers.records import ActivityBatches, stacked
-from userkind.readers.source import Source
+from userkind.readers.records import ActivityBatches
+from userkind.readers.source import STEP, Source
 from userkind.readers.summary import FileSummary
-from userkind.threads import on_processes
 
 _BATCH = 5_000
-_BLOCKS_ALONE = 4  # a smaller file is read before another process has started
 _FLAT = frozenset({str, int, float, bool, type(None)})
 _ENVELOPES = 3  # one inside another
 _ENVELOPE = frozenset({"meta", "errors", "__twarc", "cursor", "search_metadata", "next_cursor"})
 
-
-def read_json(source: Source) -> tuple[pl.DataFrame, Grid | None]:
-    """The records that a reader knew, and the rest as a table."""
-    summary = source.summary
-    if (blocks := source.json_blocks()) is None:
-        parts: Iterable[_Part] = [
-            _sorted(json_text.pieces(source.json_lines(), summary), summary.blank())
-        ]
-    else:
-        parts = on_processes(partial(_sorted_block, summary.blank()), blocks, _BLOCKS_ALONE)
-    activity, rows = [], []
-    for part in parts:
-        summary.add(part.summary)
-        activity.append(part.activity)
-        rows += part.rows
-    return stacked(activity).rechunk(), _table(rows, summary) if rows else None
+Contents = tuple[pl.DataFrame, Grid | None]
 
 
-@dataclass
-class _Part:
-    activity: pl.DataFrame
-    rows: list[pl.DataFrame]
-    summary: FileSummary
+def read_json(source: Source) -> Iterator[Callable[[FileSummary], Contents]]:
+    """A way to parse each block: into the records that a reader knew, and the rest as a table."""
+    start = source.head.decode("utf-8-sig", "replace").split("\n")
+    # A page of an API's records can be a line that is longer than the head.
+    is_lines = json_text.is_lines(start) or (len(start) == 1 and start[0].startswith("{"))
+    source.summary.format = (
+        "JSON Lines" if is_lines and (any(start[1:]) or len(source.head) >= STEP) else "JSON"
+    )
+    for block in blocks(source, lambda _, text: text.find(b"\n") + 1 if is_lines else None):
+        yield partial(_contents, block, is_lines)
 
 
-def _sorted_block(summary: FileSummary, block: tuple[int, bytes]) -> _Part:
-    return _sorted(enumerate(block[1].splitlines(), block[0]), summary.blank())
-
-
-def _sorted(pieces: Iterable[tuple[int, str | bytes]], summary: FileSummary) -> _Part:
+def _contents(block: Block, is_lines: bool, summary: FileSummary) -> Contents:
+    summary.encoding = summary.encoding or "utf-8"
+    summary.continues = not block.is_last
     sorter = _Sorter(summary)
-    for line, text in pieces:
+    for line, text in enumerate(
+        io.BytesIO(block.text()) if is_lines else [block.text()], block.line
+    ):
         if text and not text.isspace():
             sorter.take_text(line, text)
-    return _Part(sorter.activity.frame(), sorter.rows(), summary)
+    rows = sorter.rows()
+    return sorter.activity.frame(), _table(rows, summary) if rows else None
 
 
 def _table(rows: list[pl.DataFrame], summary: FileSummary) -> Grid | None:
@@ -78,7 +69,7 @@ class _Shortcut:
     """The last record's reader, with a decoder that skips every field that it has no use for."""
 
     reader: Reader | None = None
-    decode: Callable[[str | bytes], Any] = msgspec.json.Decoder(dict).decode
+    decode: Callable[[bytes], Any] = msgspec.json.Decoder(dict).decode
 
 
 _NO_SHORTCUT = _Shortcut()
@@ -95,13 +86,14 @@ class _Sorter:
         self._rows: list[dict[str, Any]] = []
         self._frames: list[pl.DataFrame] = []
 
-    def take_text(self, line: int, text: str | bytes) -> None:
+    def take_text(self, line: int, text: bytes) -> None:
         shortcut = self._shortcut
         try:
             record = shortcut.decode(text)
         except (ValueError, RecursionError):
-            text = text if isinstance(text, str) else text.decode(errors="replace")
-            for start, value in json_text.values(line, text, self._summary):
+            for start, value in json_text.values(
+                line, text.decode(errors="replace"), self._summary
+            ):
                 self._take(start, value)
             return
         if shortcut.reader:

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
 from typing import Any
 
 from userkind.readers.summary import FileSummary
@@ -23,16 +22,6 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda w: None if w == 
 def is_lines(start: list[str]) -> bool:
     """Whether a text that starts with these lines has a record on each."""
     return any(_ONE_LINE_RECORD.fullmatch(line) for line in start[:20])
-
-
-def pieces(lines: Iterator[str], summary: FileSummary) -> Iterable[tuple[int, str]]:
-    """Pieces of text that hold whole records, each with the number of its first line."""
-    start = list(islice(lines, 20))
-    if is_lines(start):
-        summary.format = "JSON Lines" if len(start) > 1 else "JSON"
-        return enumerate(chain(start, lines), 1)
-    summary.format = "JSON"
-    return [(1, "".join(chain(start, lines)))]
 
 
 def values(line: int, text: str, summary: FileSummary) -> Iterator[tuple[int, Any]]:

@@ -69,6 +69,7 @@ class Layout:
 
     rows: Rows
     headers: dict[str, list[str]]
+    columns: list[str]  # all that there were
 
     def is_usable(self) -> bool:
         return any(field in self.headers for field in TELLING)
@@ -98,7 +99,22 @@ def layout_of(cells: pl.DataFrame, chosen: Mapping[str, str], rows: Rows | None)
         for field, headers in (account | post | given).items()
         if headers
     }
-    return Layout(rows, {f: found_headers[f] for f in TABLE_FIELDS if f in found_headers})
+    return Layout(
+        rows, {f: found_headers[f] for f in TABLE_FIELDS if f in found_headers}, cells.columns
+    )
+
+
+def continued(first: Layout, cells: pl.DataFrame, chosen: Mapping[str, str]) -> Layout:
+    """The layout of a later block of a file. In JSON, it may have other columns than the first."""
+    if cells.columns == first.columns:
+        return first
+    own, headers = layout_of(cells, chosen, first.rows).headers, {}
+    for field in TABLE_FIELDS:
+        known = [header for header in first.headers.get(field, []) if header in cells]
+        new = [header for header in own.get(field, []) if header not in first.columns]
+        if known or new:
+            headers[field] = new + known if field == "text" else (known or new)
+    return Layout(first.rows, headers, cells.columns)
 
 
 def _rivals(hits: Mapping[str, tuple[str, int] | None], empty: set[str]) -> dict[str, list[str]]:

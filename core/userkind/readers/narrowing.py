@@ -1,7 +1,7 @@
 """Choosing records by hashtag, date and language."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -9,7 +9,7 @@ import polars as pl
 import regex
 
 from userkind.errors import UserkindError
-from userkind.readers.dates import parse_dates
+from userkind.readers.dates import SETTLED, parse_dates
 from userkind.readers.records import is_kind
 
 When = str | date | None
@@ -40,17 +40,34 @@ class Narrowing:
     def needs_dates(self) -> bool:
         return bool(self.since or self.until)
 
-    def chosen(self, records: pl.DataFrame) -> pl.Expr:
-        """Which rows take part. An original does so when the repost that brought it does."""
+    @property
+    def has_topic(self) -> bool:
+        return bool(self.hashtags or self.keywords)
+
+    def check(self, filled: Mapping[str, int]) -> None:
+        """`filled` tells how many of the input's records have each column."""
+        for is_asked, option, fields in (
+            (self.has_topic, "A hashtag or keyword", ("text", "hashtags")),
+            (self.langs, "--lang", ("lang",)),
+            (self.needs_dates, "--since or --until", ("time",)),
+        ):
+            if is_asked and not any(filled[field] for field in fields):
+                raise UserkindError(
+                    f"{option} needs a {fields[0]} for each post, and the input has none. "
+                    f"If a column holds it, add --column {fields[0]}=HEADER."
+                )
+
+    def chosen(self, records: pl.DataFrame, on_topic: pl.Series, has_posts: bool) -> pl.Expr:
+        """Which rows take part. An original does so when the repost that brought it does.
+
+        `on_topic` are the ids of such posts, whose reposts may lack the words.
+        """
         tests: list[pl.Expr] = []
-        if self.hashtags or self.keywords:
-            _require(records, "A hashtag or keyword", "text", "hashtags")
-            tests.append(self._is_on_topic())
+        if self.has_topic:
+            tests.append(self.is_on_topic() | pl.col("repost_of").is_in(on_topic.implode()))
         if self.langs:
-            _require(records, "--lang", "lang")
             tests.append(pl.col("lang").is_in(self.langs))
         if self.needs_dates:
-            _require(records, "--since or --until", "time")
             time = pl.when(~is_kind("original")).then("time")
             tests += [time >= self.since] if self.since else []
             tests += [time <= self.until] if self.until else []
@@ -59,19 +76,16 @@ class Narrowing:
         results = records.select("record", **{str(n): test for n, test in enumerate(tests)})
         passes = results.select(pl.all_horizontal(pl.exclude("record").any().over("record")))
         # Beside posts, a listed profile only describes an account that a post brought in.
-        has_posts = is_kind("post", "repost").any()
         return pl.lit(passes.to_series()) & ~(is_kind("profile") & has_posts)
 
-    def _is_on_topic(self) -> pl.Expr:
-        """A repost is so if its original is, whose words it may lack."""
+    def is_on_topic(self) -> pl.Expr:
         tests = (
             [pl.col("text").str.contains(keyword_pattern(self.keywords))] if self.keywords else []
         )
         if tags := "|".join(map(pl.escape_regex, self.hashtags)):
             tests.append(pl.col("text").str.contains(rf"(?i){BEFORE_HASHTAG}(?:{tags})\b"))
             tests.append(pl.col("hashtags").str.contains(rf"(?i)(?:^| )(?:{tags})(?: |$)"))
-        own = pl.any_horizontal(tests)
-        return own | pl.col("repost_of").is_in(pl.col("post_id").filter(own).implode())
+        return pl.any_horizontal(tests)
 
 
 EVERYTHING = Narrowing((), (), None, None)
@@ -107,16 +121,9 @@ def _moment(option: str, given: When) -> datetime | None:
     dates = parse_dates(pl.Series([text]))
     moment: datetime | None = dates.moments[0]
     names_a_day = len(re.findall(r"\d+|[^\W\d]+", text)) >= 3 or re.fullmatch(r"\d{8,}", text)
-    if moment is None or dates.doubt is not None or not names_a_day:
+    is_doubtful = dates.two_ways is not None and dates.order not in SETTLED
+    if moment is None or is_doubtful or not names_a_day:
         raise UserkindError(f'--{option} is "{text}". Write the date as 2024-01-31.')
     if option == "until" and ":" not in text and not re.fullmatch(r"\d{9,}", text):
         return moment + timedelta(days=1, microseconds=-1)
     return moment
-
-
-def _require(records: pl.DataFrame, option: str, *fields: str) -> None:
-    if all(records[field].null_count() == len(records) for field in fields):
-        raise UserkindError(
-            f"{option} needs a {fields[0]} for each post, and the input has none. "
-            f"If a column holds it, add --column {fields[0]}=HEADER."
-        )

@@ -1,7 +1,9 @@
-"""One file of any format as records."""
+"""One file of any format as records, a piece at a time."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -9,78 +11,156 @@ import polars as pl
 from userkind.errors import UserkindError, listing
 from userkind.fields import OTHERS_WORDS
 from userkind.files import PathLike
-from userkind.readers.dates import parse_dates
+from userkind.readers.dates import DAY_FIRST, SETTLED, parse_dates
 from userkind.readers.delimited import read_delimited
 from userkind.readers.grid import Grid
-from userkind.readers.layout import Rows
-from userkind.readers.records import is_kind, stacked
-from userkind.readers.source import Memory, Source, opened
-from userkind.readers.summary import FileSummary, counted
-from userkind.readers.table import read_table
-from userkind.readers.typed_tables import read_parquet, read_workbook
+from userkind.readers.inputs import File, Input, at_hand
+from userkind.readers.layout import Layout, Rows, continued, layout_of
+from userkind.readers.records import ANY, DONE, UNSETTLED, is_kind, stacked
+from userkind.readers.source import Source, opened
+from userkind.readers.summary import FileSummary
+from userkind.readers.table import read_table, tidied
+from userkind.readers.typed_tables import parquet_blocks, read_workbook
 
 _TYPED_REPOST = r"^RT @\w"
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "\r\n": "\n"}
 _NO_LANGUAGE = r"^(?:und|zxx|mul|mis|art|q[a-t][a-z])$"
 
+Piece = tuple[pl.DataFrame, FileSummary]
+_Parse = Callable[[FileSummary], tuple[pl.DataFrame, Grid | None]]
 
-def read_file(
-    path: PathLike | Memory,
-    *,
-    columns: Mapping[str, str],
-    rows: Rows | None,
-    strict: bool,
-    needs_dates: bool = False,
-    quiet: bool = False,
-) -> tuple[pl.DataFrame, FileSummary]:
+
+@dataclass(frozen=True)
+class Manner:
+    """The user's word on how files are to be read."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    rows: Rows | None = None
+    strict: bool = False
+    needs_dates: bool = False
+
+
+def read_file(given: PathLike | Input, manner: Manner) -> Piece:
     """The file's records, with `record` numbering those that it holds, and how it was read."""
-    with opened(path, strict=strict) as source:
-        summary = source.summary
-        activity, grid = _contents(source, list(columns.values()))
-    parts = [activity.with_columns(record=_counting(~is_kind("original")))]
-    if grid is not None:
-        table = read_table(grid, summary, columns, rows)
-        parts.append(table.with_columns(record=pl.col("row") + len(activity) + 1).drop("row"))
-    records = stacked(parts)
-    if records.is_empty() and not summary.records:
-        found = f" Its columns are: {listing(grid.cells.columns)}." if grid else ""
-        reasons = "".join(f"\n{problem}" for problem in summary.problems)
-        raise UserkindError(f"{summary.path} has no usable record.{found}{reasons}")
-    if damaged := records.filter(pl.col("name").str.contains("\ufffd"))["line"].to_list():
-        summary.warn(
-            f"{counted(len(damaged), 'name')} with damaged characters ({summary.unit} "
-            f"{listing(damaged, 5)}). Export the file again in UTF-8."
+    frames, summaries, start = [], [], 0
+    for load in pieces(given, manner):
+        records, summary = load()
+        frames.append(records.with_columns(pl.col("record") + start))
+        summaries.append(summary)
+        start += len(records)
+    total = summed(summaries, manner)
+    return with_dates_settled(pl.concat(frames, how="diagonal_relaxed"), total.date_order), total
+
+
+def pieces(given: PathLike | Input, manner: Manner) -> Iterator[Callable[[], Piece]]:
+    """A way to read each piece, until the next is asked for. Any of them may be passed over."""
+    with at_hand(given) as found, opened(found, strict=manner.strict) as source:
+        reading = None
+        for parse in _parses(source, list(manner.columns.values())):
+            reading = reading or _Pieces(found, manner, source.summary, parse)
+            yield partial(reading.piece, parse)
+
+
+def summed(summaries: list[FileSummary], manner: Manner) -> FileSummary:
+    """Of a whole file, from those of its pieces."""
+    total = summaries[0].blank()
+    for summary in summaries:
+        total.add(summary)
+    if not (total.filled[ANY] or total.records):
+        headers = [header for own in (*total.columns.values(), total.ignored) for header in own]
+        found = f" Its columns are: {listing(dict.fromkeys(headers))}." if headers else ""
+        reasons = "".join(f"\n{problem}" for problem in total.problems)
+        raise UserkindError(f"{total.path} has no usable record.{found}{reasons}")
+    if total.date_order in SETTLED:
+        total.doubtful_date = None
+    if total.doubtful_date and manner.needs_dates:
+        raise UserkindError(
+            f'{total.at(total.doubtful_line)}: "{total.doubtful_date}" may have its day or its '
+            "month first. Write the dates as 2024-01-31."
         )
-    records = _with_dates(records, summary, needs_dates)
-    if not quiet:
-        summary.announce()
-    if not isinstance(path, Memory):
-        records = _with_pictures_found(records, Path(path).parent)
-    return _with_own_words(records), summary
+    return total
+
+
+def with_dates_settled(records: pl.DataFrame, order: int) -> pl.DataFrame:
+    """A piece's dates may all read two ways, and another piece show which is right."""
+    if UNSETTLED in records and order == DAY_FIRST:
+        moments = parse_dates(records[UNSETTLED], order).moments
+        records = records.with_columns(time=moments.fill_null(records["time"]))
+    return records.drop(UNSETTLED, strict=False)
 
 
 def read_cells(path: PathLike) -> tuple[Grid, FileSummary]:
     """A table as it was typed, whatever its columns may mean."""
     with opened(path, strict=True) as source:
-        grid = _contents(source, [])[1]
-    if grid is None:
+        summary = source.summary
+        found = (parse(summary)[1] for parse in _parses(source, []))
+        grids = [grid.tidied(summary) for grid in found if grid]
+    if not grids:
         raise UserkindError(f"{path} is not a table.")
-    return grid.tidied(source.summary), source.summary
+    summary.announce(briefly=True)
+    cells = pl.concat([grid.cells for grid in grids], how="diagonal")
+    return Grid(cells, pl.concat([grid.lines for grid in grids])), summary
 
 
-def _counting(rows: pl.Expr) -> pl.Expr:
-    return rows.cast(pl.Int64).cum_sum()
-
-
-def _contents(source: Source, named: list[str]) -> tuple[pl.DataFrame, Grid | None]:
+def _parses(source: Source, named: list[str]) -> Iterator[_Parse]:
     kind = source.kind()
     if kind == "json":
         from userkind.readers.json_records import read_json
 
-        return read_json(source)
-    if kind == "parquet":
-        return stacked([]), read_parquet(source)
-    return stacked([]), (read_workbook if kind == "workbook" else read_delimited)(source, named)
+        yield from read_json(source)
+    elif kind == "workbook":
+        grid = read_workbook(source, named)
+        yield lambda _: (stacked([]), grid)
+    else:
+        for load in parquet_blocks(source) if kind == "parquet" else read_delimited(source, named):
+            yield partial(_as_table, load)
+
+
+def _as_table(
+    load: Callable[[FileSummary], Grid], summary: FileSummary
+) -> tuple[pl.DataFrame, Grid]:
+    return stacked([]), load(summary)
+
+
+class _Pieces:
+    """Reads the pieces of one file alike: the first settles the layout."""
+
+    def __init__(self, given: Input, manner: Manner, whole: FileSummary, first: _Parse) -> None:
+        self._given, self._manner, self._whole, self._first = given, manner, whole, first
+        self._layout: Layout | None = None
+
+    def piece(self, parse: _Parse) -> Piece:
+        summary = self._whole.blank()
+        activity, grid = parse(summary)
+        parts = [activity.with_columns(record=(~is_kind("original")).cast(pl.Int64).cum_sum())]
+        if grid is not None:
+            grid = tidied(grid, summary)
+            table = read_table(grid, self._layout_of(grid, parse), summary)
+            parts.append(table.with_columns(record=pl.col("row") + len(activity) + 1).drop("row"))
+        records = stacked(parts).with_columns(pl.col("record").rle_id().cast(pl.Int64))
+        if len(damaged := records["line"].filter(records["name"].str.contains("\ufffd"))):
+            remark = "with damaged characters. Export the file again in UTF-8."
+            summary.remark(remark, "name", len(damaged), damaged[0])
+        records = _with_dates(records, summary, self._manner.needs_dates)
+        if isinstance(self._given, File):
+            records = _with_pictures_found(records, self._given.home)
+        records = _with_own_words(records)
+        summary.filled = {column.name: column.count() for column in records}
+        summary.filled[DONE] = records.select(is_kind("post", "repost").sum()).item()
+        if not summary.continues:  # what is amiss with the file itself shows at its end
+            summary.add(self._whole)
+        return records, summary
+
+    def _layout_of(self, grid: Grid, parse: _Parse) -> Layout:
+        chosen, rows = self._manner.columns, self._manner.rows
+        if self._layout is None:
+            spare = self._whole.blank()
+            first = grid if parse is self._first else self._first(spare)[1]
+            if first is None:
+                return layout_of(grid.cells, chosen, rows)
+            first = first if first is grid else tidied(first, spare)
+            self._layout = layout_of(first.cells, chosen, rows)
+        return continued(self._layout, grid.cells, chosen)
 
 
 def _with_dates(records: pl.DataFrame, summary: FileSummary, needed: bool) -> pl.DataFrame:
@@ -88,14 +168,15 @@ def _with_dates(records: pl.DataFrame, summary: FileSummary, needed: bool) -> pl
     written, lines = records["time"], records["line"]
     dates = parse_dates(written)
     timed = records.with_columns(dates.moments, parse_dates(records["collected"]).moments)
-    summary.doubtful_date = None if dates.doubt is None else written[dates.doubt]
+    summary.date_order = dates.order
+    if dates.two_ways is not None:
+        summary.doubtful_date, summary.doubtful_line = (
+            written[dates.two_ways],
+            lines[dates.two_ways],
+        )
+        timed = timed if dates.order else timed.with_columns(written.alias(UNSETTLED))
     if not needed:
         return timed
-    if dates.doubt is not None:
-        raise UserkindError(
-            f'{summary.at(lines[dates.doubt])}: "{written[dates.doubt]}" may have its day or its '
-            "month first. Write the dates as 2024-01-31."
-        )
     unread = written.is_not_null() & dates.moments.is_null() & (records["kind"] != "original")
     for row in unread.arg_true():
         summary.skip(lines[row], f'"{written[row][:40]}" is not a date. Write it as 2024-01-31.')

@@ -13,6 +13,8 @@ from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
 from userkind.plugin import Activity, Profile
 
 KEPT = "+"
+ANY, DONE = "kind", "posts and reposts"  # as `FileSummary.filled` counts records
+UNSETTLED = "unsettled"  # dates as they were written, until the whole file has shown their order
 RECEIVED = ("reposts_received", "likes_received")
 LISTS = ("hashtags", "mentions")  # as words with spaces between, which polars builds much faster
 TIMES = ("time", "collected")
@@ -41,6 +43,12 @@ def is_kind(*kinds: str) -> pl.Expr:
 def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Frames one below the other, with nulls for the record columns that they lack."""
     return pl.concat([pl.DataFrame(schema=SCHEMA), *frames], how="diagonal_relaxed")
+
+
+def numbered(records: pl.DataFrame, file: int, start: int) -> pl.DataFrame:
+    """With their `file`, and their `order` among all records, of which `start` came before."""
+    order = pl.int_range(start, start + pl.len(), dtype=pl.Int64)
+    return records.with_columns(pl.col("record") + start, file=file, order=order)
 
 
 class ActivityBatches:

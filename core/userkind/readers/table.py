@@ -1,6 +1,6 @@
 """A table's rows as records."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 
 import polars as pl
 
@@ -8,10 +8,10 @@ from userkind.errors import UserkindError, listing
 from userkind.fields import COUNT_FIELDS, FIELDS, items_in, plain
 from userkind.readers import cells as tidy
 from userkind.readers.grid import Grid
-from userkind.readers.layout import TELLING, Layout, Rows, layout_of
+from userkind.readers.layout import TELLING, Layout
 from userkind.readers.printed import prose, with_authors_unfolded
 from userkind.readers.records import KEPT, LISTS, RECEIVED, SCHEMA, is_kind, stacked
-from userkind.readers.summary import FileSummary, counted
+from userkind.readers.summary import FileSummary
 
 _COUNTS = (*COUNT_FIELDS, *RECEIVED, "original_reposts", "original_likes")
 _IDS = ("id", "post_id", "reply_to", "quote_of", "repost_of", "original_author_id", "reposter_id")
@@ -20,20 +20,22 @@ _VERBATIM = ("name", "text", "posts")
 _REPOST_WORDS = ("retweet", "retweeted", "repost", "reblog", "rt")
 
 
-def read_table(
-    grid: Grid, summary: FileSummary, chosen: Mapping[str, str], rows: Rows | None
-) -> pl.DataFrame:
-    """The records of a table. `chosen` and `rows` are the user's word on its layout."""
+def tidied(grid: Grid, summary: FileSummary) -> Grid:
+    """As `layout_of` and `read_table` take it."""
     # polars takes a name between ^ and $ for a pattern.
     cells = grid.cells.rename(lambda name: f"{name} " if name[:1] + name[-1:] == "^$" else name)
-    grid = Grid(with_authors_unfolded(cells), grid.lines).tidied(summary)
-    layout = layout_of(grid.cells, chosen, rows)
+    return replace(grid, cells=with_authors_unfolded(cells)).tidied(summary)
+
+
+def read_table(grid: Grid, layout: Layout, summary: FileSummary) -> pl.DataFrame:
+    """The records of a table."""
     if not layout.is_usable():
         raise UserkindError(
             f"{summary.path} has no column that names or describes an account. Its columns are: "
             f"{listing(name[:40] for name in grid.cells.columns)}. "
             "Say which is which, as in --column handle=HEADER."
         )
+    layout = replace(layout, headers=dict(layout.headers))
     frame = _without_broken(_fields(grid, layout, summary), grid, layout, summary)
     used = {header for headers in layout.headers.values() for header in headers}
     summary.rows, summary.columns = layout.rows, layout.headers
@@ -56,11 +58,14 @@ def _fields(grid: Grid, layout: Layout, summary: FileSummary) -> pl.DataFrame:
         columns[field] = pl.select(pl.coalesce(cells[h] for h in headers)).to_series()
         if field in ("name", "description", "location", "text"):
             columns[field] = prose(columns[field])
-        if field in ("id", "post_id") and (n := columns[field].str.contains(tidy.RUINED_ID).sum()):
-            summary.warn(
-                f'{counted(int(n), "id")} in "{headers[0]}" lost digits in a spreadsheet and '
-                "will not be used. Import the column as text to keep them."
-            )
+        if field in ("id", "post_id"):
+            ruined = grid.lines.filter(columns[field].str.contains(tidy.RUINED_ID))
+            if len(ruined):
+                summary.remark(
+                    f'in "{headers[0]}" lost digits in a spreadsheet and will not be used. '
+                    "Import the column as text to keep them.",
+                    *("id", len(ruined), ruined[0]),
+                )
     frame = pl.DataFrame(columns | {KEPT + c.name: c for c in cells if c.name not in FIELDS})
     # rtweet writes an x before each id, to protect it from spreadsheets.
     is_rtweet = {"statusid", "userid"} <= set(map(plain, cells.columns))
@@ -97,7 +102,7 @@ def _without_broken(
         header, column = layout.headers[field][0], frame[field]
         numbers, bad = tidy.counts(column)
         if bad.sum() > 1 and numbers.null_count() == len(numbers):
-            summary.warn(f'"{header}" holds no numbers, so it is not used as {field}.')
+            summary.remark(f'"{header}" holds no numbers, so it is not used as {field}.')
             del layout.headers[field]
         else:
             for row in bad.arg_true():

@@ -2,25 +2,29 @@
 
 import io
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import polars as pl
 
 from userkind.errors import UserkindError, listing
 from userkind.fields import DATA_URL, field_name
+from userkind.readers import blocks
 from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of
-from userkind.readers.source import Source
+from userkind.readers.source import Source, check_expansion
+from userkind.readers.summary import FileSummary
 
 # From here up, a spreadsheet has dropped digits. Scientific notation marks such an id as ruined.
 _EXACT_BELOW = 1e15
+_ROW_BYTES = 16  # at the least, in memory
 
 
 def sheets_of(source: Source) -> dict[str, list[list[str]]]:
     """The rows of each sheet of a workbook."""
     from python_calamine import CalamineWorkbook
 
-    with _reading(source, "Excel"):
+    with _reading(source.summary, "Excel"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.whole()))
         sheets = {}
         for name in book.sheet_names:
@@ -36,7 +40,7 @@ def read_workbook(source: Source, named: Collection[str]) -> Grid:
     headers = {name: find_header(rows[:HEADER_WITHIN], named) for name, rows in sheets.items()}
     best = max(headers, key=lambda name: headers[name][0])
     if others := [name for name, (known, _) in headers.items() if known and name != best]:
-        source.summary.warn(
+        source.summary.remark(
             f'read the sheet "{best}" only. To read {listing(others)}, save each as its own file.'
         )
     rows, first = sheets[best], headers[best][1] + 1
@@ -44,26 +48,59 @@ def read_workbook(source: Source, named: Collection[str]) -> Grid:
 
 
 def read_parquet(source: Source) -> Grid:
-    """The whole table. Nested fields get dotted names, and lists become JSON."""
-    with _reading(source, "Parquet"):
-        frame = pl.read_parquet(source.whole())
+    """The whole table."""
+    grids = [load(source.summary.blank()) for load in parquet_blocks(source)]
+    return Grid(pl.concat(g.cells for g in grids), pl.concat(g.lines for g in grids))
+
+
+def parquet_blocks(source: Source) -> Iterator[Callable[[FileSummary], Grid]]:
+    """A way to load each block of rows."""
+    table, rows = _scanned(source)
+    step = max(1, min(blocks.LINES, rows * blocks.BYTES // (4 * source.summary.size)))
+    for start in range(0, rows or 1, step):
+        share = min(step, rows) / (rows or 1)
+        yield partial(_parquet_grid, table.slice(start, step), start, start + step >= rows, share)
+
+
+def parquet_rows(source: Source) -> int:
+    return _scanned(source)[1]
+
+
+def _scanned(source: Source) -> tuple[pl.LazyFrame, int]:
+    with _reading(source.summary, "Parquet"):
+        table = pl.scan_parquet(source.seekable())
+        rows: int = table.select(pl.len()).collect().item()
+    check_expansion(rows * _ROW_BYTES, source.summary)
+    return table, rows
+
+
+def _parquet_grid(
+    table: pl.LazyFrame, start: int, is_last: bool, share: float, summary: FileSummary
+) -> Grid:
+    """Nested fields get dotted names, and lists become JSON."""
+    summary.continues = not is_last
+    with _reading(summary, "Parquet"):
+        frame = table.collect()
+        # Until it is worked on, a text that is repeated takes the room of one.
+        unpacked = frame.select(pl.col(pl.String).str.len_bytes().cast(pl.Int64).sum())
+        check_expansion(sum(column.item() for column in unpacked), summary, share)
         while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
             frame = frame.unnest(nested, separator=".")
         kept = (c for c in frame if c.dtype != pl.Binary or field_name(c.name) == "image")
         cells = pl.DataFrame(list(map(_column_text, kept)))
-    return Grid(cells, pl.int_range(1, len(cells) + 1, eager=True))
+    return Grid(cells, pl.int_range(start + 1, start + len(cells) + 1, eager=True))
 
 
 @contextmanager
-def _reading(source: Source, name: str) -> Iterator[None]:
-    source.summary.format, source.summary.unit = name, "row"
+def _reading(summary: FileSummary, name: str) -> Iterator[None]:
+    summary.format, summary.unit = name, "row"
     try:
         yield
     except UserkindError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:
         raise UserkindError(
-            f"{source.summary.path} is not a readable {name} file ({error}). "
+            f"{summary.path} is not a readable {name} file ({error}). "
             "Save it again, without a password, or export it as CSV."
         ) from error
 

@@ -73,7 +73,7 @@ class Intake:
         """A platform's records give pictures as addresses, and those count as missing."""
         given: Any = items
         if not plain:
-            from userkind.readers.dataset import read_apart
+            from userkind.readers.messages import read_apart
 
             if len(given := read_apart(items)) > limits.MAX_ACCOUNTS:
                 raise limits.too_large(f"{limits.MAX_ACCOUNTS:,} accounts")

@@ -14,11 +14,11 @@ from userkind.campaign.live.following import Following
 from userkind.campaign.live.patience import MAX_MESSAGE
 from userkind.errors import UserkindError
 from userkind.plugin import Activity, Profile
+from userkind.readers.inputs import Memory
 from userkind.readers.layout import Rows
-from userkind.readers.one_file import read_file
+from userkind.readers.one_file import Manner, read_file
 from userkind.readers.platforms.watched import Watched
 from userkind.readers.records import ADDRESSED, LISTS, RECEIVED
-from userkind.readers.source import Memory
 from userkind.readers.summary import log
 
 _COPIED = ("text", "time", "collected", "lang", *ADDRESSED, *RECEIVED)
@@ -70,9 +70,7 @@ class Piped:
             return []
         try:
             batch = Memory("stdin", b"\n".join(objects))
-            records, summary = read_file(
-                batch, columns=self._columns, rows=self._rows, strict=False, quiet=True
-            )
+            records, summary = read_file(batch, Manner(self._columns, self._rows))
         except UserkindError as error:
             self._following.skip(str(error))
             return []

@@ -7,7 +7,7 @@ import polars as pl
 from userkind.campaign.live.journal import account_key
 from userkind.campaign.roster import Typing
 from userkind.campaign.shares import Counts, Figures, counted_shares, estimated_shares, totals_of
-from userkind.readers.dataset import read_part
+from userkind.readers.messages import read_part
 from userkind.readers.records import RECEIVED
 
 

@@ -26,10 +26,11 @@ from userkind.errors import UserkindError, listing
 from userkind.files import PathLike, written_whole
 from userkind.inference import Model, load
 from userkind.readers.campaign_file import Campaign, campaign_of
-from userkind.readers.dataset import chosen_columns, read_part
 from userkind.readers.layout import Rows
+from userkind.readers.messages import read_part
 from userkind.readers.narrowing import Narrowing
 from userkind.readers.platforms.watched import Place
+from userkind.readers.reading import chosen_columns
 from userkind.readers.summary import counted, log
 
 SOURCES = {"bluesky": "Bluesky", "mastodon": "Mastodon", "-": "standard input"}
