@@ -1,35 +1,26 @@
-"""`predict` from file to file, on large inputs: python benchmarks/large.py DATA_FOLDER
+"""Large inputs, from file to file: python benchmarks/large.py DATA_FOLDER [PART...]
 
-Each file is timed beside its yardstick, turn about. It takes 3 GB of temporary disk.
+The parts are `rates`, `growth` and `dask`. It needs the extra scale, and 20 GB of temporary disk.
 """
 
 import json
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
+import made_large
 import workload
-from processes import Workspace, announce
+from processes import Cost, Workspace, announce
 from tables import table
 from timing import seconds
 
 import userkind
 
-ACCOUNTS, TWEETS, RUNS = 1_000_000, 300_000, 3
-
-
-def write_tweets(data: Path, path: Path) -> None:
-    """A real stream's records under new ids, ten to an account."""
-    lines = (data / "campaigns/keto-stream.txt").read_text("utf-8").split("\n")
-    real = [tweet for line in lines if line.strip() and "user" in (tweet := json.loads(line))]
-    with path.open("w", encoding="utf-8") as file:
-        for number in range(TWEETS):
-            author = number * 7919 % (TWEETS // 10) + 1
-            user = real[author % len(real)]["user"] | {"id": author, "id_str": str(author)}
-            own = {"id": number + 1, "id_str": str(number + 1), "user": user}
-            print(json.dumps(real[number % len(real)] | own), file=file)
+MILLION, TWEETS, RUNS = 1_000_000, 500_000, 3
+PROGRAM = (sys.executable, "-m", "userkind")
 
 
 def parse_lines(path: Path) -> None:
@@ -38,37 +29,70 @@ def parse_lines(path: Path) -> None:
             json.loads(line)
 
 
-def main(data: Path, folder: Path) -> None:
-    workspace, model = Workspace(folder), userkind.load()
+def rates(data: Path, workspace: Workspace) -> str:
+    """Each file is timed beside its yardstick, turn about."""
+    folder, model = workspace.folder, userkind.load()
 
-    def row(file: Path, yardstick: str, other: Callable[[], object]) -> list[str]:
-        announce(file.name)
-        command = (sys.executable, "-m", "userkind", "predict", file, "-o", folder / "out.csv")
+    def row(name: str, file: Path, yardstick: str, other: Callable[[], object]) -> list[str]:
+        announce(name)
+        command = (*PROGRAM, "predict", file, "-o", folder / "out.csv")
         runs = [(workspace.run(*command), seconds(other)) for _ in range(RUNS)]
         ours, theirs = median(cost.seconds for cost, _ in runs), median(time for _, time in runs)
-        peak = max(cost.peak_bytes for cost, _ in runs)
-        name = f"{file.name}, {file.stat().st_size / 1e6:,.0f} MB"
-        return [
-            name,
-            f"{ours:.1f} s",
-            f"{peak / 1e9:.1f} GB",
-            yardstick,
-            f"{theirs:.1f} s",
-            f"{theirs / ours:.2f}",
-        ]
+        name = f"{name}, {file.stat().st_size / 1e6:,.0f} MB"
+        file.unlink()
+        return [name, f"{ours:.1f} s", yardstick, f"{theirs:.1f} s", f"{theirs / ours:.2f}"]
 
-    workspace.run(sys.executable, "-m", "userkind", "predict", data / workload.CLIMATE)
-    accounts = workload.distinct(workload.profiles_with_posts(data, ACCOUNTS))
+    accounts = workload.distinct(workload.profiles_with_posts(data, MILLION))
     accounts.write_csv(text := folder / "accounts.csv")
     accounts.write_parquet(typed := folder / "accounts.parquet")
-    write_tweets(data, tweets := folder / "tweets.jsonl")
-    rows = [row(file, "In memory", lambda: model.predict(accounts)) for file in (text, typed)]
-    rows.append(row(tweets, "`json.loads` alone", lambda: parse_lines(tweets)))
-    print(table(["File", "Time", "Peak memory", "Yardstick", "Its time", "Relative speed"], rows))
+    rows = [
+        row(f"A million accounts, {name}", file, "In memory", lambda: model.predict(accounts))
+        for name, file in (("CSV", text), ("Parquet", typed))
+    ]
+    tweets = made_large.write_tweets(data, folder / "tweets.jsonl", TWEETS, TWEETS // 10)
+    name = f"{TWEETS:,} raw v1.1 tweets"
+    rows.append(row(name, tweets, "`json.loads` alone", lambda: parse_lines(tweets)))
+    return table(["`predict` on", "Time", "Yardstick", "Its time", "Relative speed"], rows)
+
+
+def growth(data: Path, workspace: Workspace) -> str:
+    rows = []
+    for count in (MILLION, 10 * MILLION):
+        posts = made_large.write_posts(data, workspace.folder / "posts", count, count // 5)
+        size = sum(file.stat().st_size for file in posts.iterdir())
+        for verb, output in (("predict", "out.csv"), ("report", "out.html")):
+            announce(f"{verb} on {count:,} posts")
+            cost = workspace.run(*PROGRAM, verb, posts, "-o", workspace.folder / output)
+            amounts = (f"{n / 1e9:.1f} GB" for n in (size, cost.peak_bytes, cost.disk_bytes))
+            rows.append([f"`{verb}`", f"{count:,}", f"{cost.seconds:.0f} s", *amounts])
+        shutil.rmtree(posts)
+    return table(["Command", "Posts", "Time", "CSV", "Peak memory", "Peak disk"], sorted(rows))
+
+
+def dask(data: Path, workspace: Workspace) -> str:
+    posts = made_large.write_posts(data, workspace.folder / "spread", 3 * MILLION, 600_000)
+    rows = []
+    for verb, suffix in (("predict", "csv"), ("report", "json")):
+        costs: list[Cost] = []
+        outputs = [workspace.folder / f"{workers}.{suffix}" for workers in (1, 2)]
+        for output in outputs:
+            announce(f"{verb} on {output.stem} Dask worker(s)")
+            costs.append(
+                workspace.run(*PROGRAM, verb, posts, "--workers", output.stem, "-o", output)
+            )
+        same = "yes" if outputs[0].read_bytes() == outputs[1].read_bytes() else "no"
+        ratio = f"{costs[0].seconds / costs[1].seconds:.2f}"
+        rows.append([f"`{verb}`", *(f"{cost.seconds:.0f} s" for cost in costs), ratio, same])
+    return table(["3,000,000 posts", "One worker", "Two", "Ratio", "Same bytes"], rows)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    parts = {part.__name__: part for part in (rates, growth, dask)}
+    if len(sys.argv) < 2 or not parts.keys() >= {*sys.argv[2:]}:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(folder))
+    with tempfile.TemporaryDirectory() as temporary:
+        data, workspace = Path(sys.argv[1]), Workspace(Path(temporary))
+        for verb in ("predict", "report"):  # for the bytecode
+            workspace.run(*PROGRAM, verb, data / workload.CLIMATE, "--workers", "1")
+        for name in sys.argv[2:] or parts:
+            print(parts[name](data, workspace), end="\n\n", flush=True)

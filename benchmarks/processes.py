@@ -2,16 +2,23 @@
 
 import os
 import resource
+import shutil
 import subprocess
 import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
-from time import perf_counter
+from threading import Thread
+from time import perf_counter, sleep
 from typing import NamedTuple
+
+import psutil
 
 
 class Cost(NamedTuple):
     seconds: float
-    peak_bytes: float
+    peak_bytes: float  # of all its processes together
+    disk_bytes: float
 
 
 class Workspace:
@@ -40,10 +47,29 @@ def announce(step: str) -> None:
     print(f"Measuring: {step}", file=sys.stderr)
 
 
+def _resident() -> int:
+    """Libraries that the processes share count once for each."""
+    total = 0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total
+
+
+def _watch(peaks: list[int]) -> None:
+    before = shutil.disk_usage(tempfile.gettempdir()).used
+    while True:
+        sleep(0.2)
+        now = _resident(), shutil.disk_usage(tempfile.gettempdir()).used - before
+        peaks[:] = map(max, peaks, now)
+
+
 if __name__ == "__main__":
+    peaks = [0, 0]
+    Thread(target=_watch, args=[peaks], daemon=True).start()
     start = perf_counter()
     status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
     elapsed = perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(elapsed, peak * (1 if sys.platform == "darwin" else 1024))
+    largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(elapsed, max(peaks[0], largest * (1 if sys.platform == "darwin" else 1024)), peaks[1])
     sys.exit(status)

@@ -60,7 +60,7 @@ def command(
             name_individuals=name_individuals,
             **answering.options,
         )
-        for output in outputs:
-            result.save(output)
+    for output in outputs:
+        result.save(output)
     if not outputs:
         show(result.to_json() if as_json else result)

@@ -47,10 +47,17 @@ def write_parts(
     suffix = check_format(path)
     with written_whole(path) as draft, draft.open("wb") as file:
         if suffix == ".parquet":
-            register_io_source(lambda *_: frames, schema=first.schema).sink_parquet(file)
+            _write_parquet(frames, first.schema, file)
         else:
             file.write(codecs.BOM_UTF8 * for_excel)
             _write_text(frames, suffix, file)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], schema: pl.Schema, file: IO[bytes]) -> None:
+    try:
+        register_io_source(lambda *_: frames, schema=schema).sink_parquet(file)
+    except pl.exceptions.ComputeError as error:  # which is what polars calls a full disk
+        raise OSError(str(error).rpartition("IO error: ")[2]) from error
 
 
 def _write_text(frames: Iterator[pl.DataFrame], suffix: str, file: IO[bytes]) -> None:

@@ -1,5 +1,6 @@
 """Cuts a text into blocks of whole records. Where it cuts depends on the text alone."""
 
+import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -22,6 +23,20 @@ class Block:
 
     def text(self) -> bytes:
         return b"".join(self.chunks)
+
+    def lines(self) -> Iterator[bytes]:
+        """Without a copy of the whole, for which the system takes as long as parsing does."""
+        begun: list[bytes] = []
+        for chunk in self.chunks:
+            for line in io.BytesIO(chunk):
+                if not line.endswith(b"\n"):
+                    begun.append(line)
+                elif begun:
+                    yield b"".join([*begun, line])
+                    begun = []
+                else:
+                    yield line
+        yield b"".join(begun)
 
 
 def blocks(source: Source, cut: Callable[[list[bytes], bytes], int | None]) -> Iterator[Block]:

@@ -12,9 +12,9 @@ MOMENT = pl.Datetime("us", "UTC")
 
 _TIMES = ("T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M:%S%.f", "T%H:%M:%S%.f", "", " %H:%M")
 _FORMATS = (
+    "%a %b %d %H:%M:%S %z %Y",
     *(f"%Y-%m-%d{time}" for time in _TIMES),
     "%Y-%m-%d %H:%M:%S%.f %z",
-    "%a %b %d %H:%M:%S %z %Y",
     "%Y-%m-%d %I:%M:%S %p",
     "%Y-%m-%d %I:%M %p",
 )
@@ -84,7 +84,9 @@ def _year_first(column: pl.Series, order: int) -> tuple[pl.Series, int | None, i
 
 def _from_number(text: pl.Series) -> pl.Series:
     """A spreadsheet's day number, or a count since 1970 in whichever unit gives this era."""
-    number = pl.lit(text.cast(pl.Float64, strict=False))
+    if not (numbers := text.cast(pl.Float64, strict=False)).count():
+        return numbers.cast(MOMENT)
+    number = pl.lit(numbers)
     seconds = ((number - _EXCEL_EPOCH) * 86_400).round()
     micros = pl.when(number.is_between(3e4, 8e4)).then(seconds * 1e6)
     for per_second in (1, 1e3, 1e6, 1e9):

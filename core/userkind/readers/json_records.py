@@ -1,6 +1,5 @@
 """Hands each JSON record to the reader that knows it. Those that none knows are a table's rows."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -43,9 +42,7 @@ def _contents(block: Block, is_lines: bool, summary: FileSummary) -> Contents:
     summary.encoding = summary.encoding or "utf-8"
     summary.continues = not block.is_last
     sorter = _Sorter(summary)
-    for line, text in enumerate(
-        io.BytesIO(block.text()) if is_lines else [block.text()], block.line
-    ):
+    for line, text in enumerate(block.lines() if is_lines else [block.text()], block.line):
         if text and not text.isspace():
             sorter.take_text(line, text)
     rows = sorter.rows()

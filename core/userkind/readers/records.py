@@ -5,9 +5,10 @@ A table's own columns follow the record's, with `KEPT` before their names.
 """
 
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
+from typing import Any
 
 import polars as pl
+from msgspec import Struct, structs
 
 from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
 from userkind.plugin import Activity, Profile
@@ -32,7 +33,7 @@ SCHEMA = pl.Schema(
     }
 )
 
-_BATCH = 2_000
+_BATCH = 1_000
 _ACTIVITY = ("kind", "text", "lang", *ADDRESSED, *RECEIVED)
 
 
@@ -81,20 +82,21 @@ class ActivityBatches:
 def _columns(
     lines: Sequence[int], platforms: Sequence[str], activities: Sequence[Activity]
 ) -> pl.DataFrame:
-    def each(name: str, items: Sequence[object] = activities) -> list[object]:
-        return list(map(attrgetter(name), items))
-
-    authors = each("author")
+    done = _transposed(activities, Activity)
     columns = {
         "line": lines,
         "platform": platforms,
-        "post_id": each("id"),
-        "repost_of": [activity.original and activity.original.id for activity in activities],
-        **{name: each(name, authors) for name in Profile.__struct_fields__},
-        **{name: each(name) for name in _ACTIVITY},
-        **{name: [time and str(time) for time in each(name)] for name in TIMES},
-        **{name: list(map(" ".join, map(attrgetter(name), activities))) for name in LISTS},
+        "post_id": done["id"],
+        "repost_of": [original and original.id for original in done["original"]],
+        **_transposed(done["author"], Profile),
+        **{name: done[name] for name in _ACTIVITY},
+        **{name: [time and str(time) for time in done[name]] for name in TIMES},
+        **{name: list(map(" ".join, done[name])) for name in LISTS},
     }
     return pl.DataFrame(
         [pl.Series(name, values, SCHEMA[name], strict=False) for name, values in columns.items()]
     )
+
+
+def _transposed(items: Sequence[Struct], kind: type[Struct]) -> dict[str, Sequence[Any]]:
+    return dict(zip(kind.__struct_fields__, zip(*map(structs.astuple, items)), strict=False))  # noqa: B905
