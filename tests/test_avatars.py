@@ -1,6 +1,7 @@
 """`fetch-avatars`, on a local server and a mocked resolver. No test can reach anything else."""
 
 import asyncio
+import signal
 import socket
 import threading
 import time
@@ -117,6 +118,18 @@ def test_a_short_pause_is_kept_and_a_long_one_ends_the_run(server, tmp_path):
     )
     assert table["problem"].str.contains("rate limit").all()
     assert len(server.seen) <= 2 + 4
+
+
+def test_ctrl_c_does_not_wait_for_a_servers_pause(server, tmp_path):
+    def interrupt():
+        while not server.seen:
+            time.sleep(0.01)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        fetch(tmp_path, f"{server.url}/busy/20", allow_private=True)
+    assert len(server.seen) == 1
 
 
 @pytest.mark.parametrize(

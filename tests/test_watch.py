@@ -1,5 +1,6 @@
 """`watch`, as a real process against local services."""
 
+import asyncio
 import json
 import os
 import signal
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -198,6 +200,20 @@ def test_mastodon_with_no_token_is_polled(tmp_path):
         assert report.totals["posts"] == 2
         with pytest.raises(userkind.UserkindError, match=r"is a watch of 127\.0\.0\.1"):
             userkind.watch("bluesky", saved, tags, server=service.url, profiles=service.url)
+
+
+def test_it_runs_in_a_notebook_until_the_kernel_is_interrupted(tmp_path):
+    def interrupt(_):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    async def cell():
+        options = {"server": service.url, "seconds": 60, "on_update": interrupt}
+        return userkind.watch("mastodon", tmp_path / "seen.jsonl", ["cleanrivers"], **options)
+
+    began = time.monotonic()
+    with running(Mastodon([status(1, 0)])) as service, closing(asyncio.new_event_loop()) as kernel:
+        assert kernel.run_until_complete(cell()).totals["posts"] == 1
+    assert time.monotonic() - began < 50
 
 
 def test_a_refused_token_ends_it_and_is_not_shown(start):

@@ -2,16 +2,14 @@
 
 import logging
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from itertools import takewhile
 from pathlib import Path
-from threading import Event
 from typing import Any
 
 import polars as pl
 
 from userkind.assets import checksum
 from userkind.campaign.downloads import download
+from userkind.campaign.event_loop import run_to_end
 from userkind.errors import UserkindError
 from userkind.fields import WEB_ADDRESS, is_default_picture
 from userkind.files import PathLike, written_whole
@@ -53,14 +51,7 @@ def fetch_avatars(data: Any, folder: PathLike, *, allow_private: bool = False) -
     defaults = dict.fromkeys(filter(is_default_picture, stems), "is the platform's default")
     stems = {address: stem for address, stem in stems.items() if address not in defaults}
     missing = [address for address, stem in stems.items() if stem not in held]
-    stopped = Event()
-    addresses = takewhile(lambda _: not stopped.is_set(), progress(missing, "Fetching"))
-    # On a thread of its own, since a notebook's already runs an event loop.
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            failures = thread.submit(download, addresses, keep, allow_private).result()
-        finally:
-            stopped.set()
+    failures = run_to_end(download(progress(missing, "Fetching"), keep, allow_private))
 
     problems = defaults | failures
     table = accounts.with_columns(

@@ -28,12 +28,8 @@ class _NotFetched(Exception):
     """Why a picture could not be had."""
 
 
-def download(addresses: Iterable[str], keep: Keep, allow_private: bool) -> dict[str, str]:
+async def download(addresses: Iterable[str], keep: Keep, allow_private: bool) -> dict[str, str]:
     """Call `keep` with each address, suffix and picture. Returns why each of the others failed."""
-    return asyncio.run(_download(addresses, keep, allow_private))
-
-
-async def _download(addresses: Iterable[str], keep: Keep, allow_private: bool) -> dict[str, str]:
     failures: dict[str, str] = {}
     waiting = iter(addresses)
     hosts: defaultdict[str | None, _Host] = defaultdict(_Host)

@@ -13,6 +13,7 @@ from typing import Any
 
 import aiohttp
 
+from userkind.campaign.event_loop import run_to_end
 from userkind.campaign.live.bluesky import APPVIEW, JETSTREAM, Bluesky
 from userkind.campaign.live.following import Following
 from userkind.campaign.live.journal import Journal, opened
@@ -98,7 +99,7 @@ def watch(
         following = Following(journal)
         keeper = _Keeper(following, typing, name_individuals, page, every, described)
         with suppress(KeyboardInterrupt):
-            asyncio.run(_until_one_ends([follow(following), *keeper.chores(on_update)], seconds))
+            run_to_end(_until_one_ends([follow(following), *keeper.chores(on_update)], seconds))
     if following.skipped and following.skipped >= following.events:
         raise UserkindError("Every record was broken. A watch reads JSON Lines; try `report`.")
     if following.skipped:
@@ -122,7 +123,7 @@ def _check(
 
 
 async def _until_one_ends(works: list[Work], seconds: float | None) -> None:
-    """`asyncio.run` cancels the others."""
+    """The others are cancelled as the loop closes."""
     tasks = list(map(asyncio.create_task, works))
     done, _ = await asyncio.wait(tasks, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
     for task in done:
