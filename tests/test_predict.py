@@ -114,6 +114,13 @@ def test_reposted_and_quoted_words_are_not_the_accounts():
         assert none == repost != own == quoting
 
 
+@pytest.mark.parametrize("count", ["1,234", "1.2K", "1 234", "1.2 k", "10K+", "N/A "])
+def test_a_count_under_posts_is_not_read_as_a_post(count):
+    rows = [{"name": "Robin", "posts": posts} for posts in (count, None, "So good")]
+    counted, without, written = MODEL.predict(rows)
+    assert counted == without != written
+
+
 def test_pandas_gaps_rows_and_index_carry_through():
     frame = pd.DataFrame(ROWS, index=[7, 3]).convert_dtypes()
     expected = MODEL.predict(ROWS)

@@ -12,11 +12,11 @@ from pydantic import BaseModel, ValidationError
 from userkind.accounts import Accounts, Post, is_missing
 from userkind.errors import UserkindError
 from userkind.fields import (
-    NO_VALUE,
     OTHERS_WORDS,
     POST_OR_ACCOUNT,
     field_of,
     items_in,
+    parse_count,
     plain,
 )
 from userkind.mentions import MENTIONED
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from userkind.accounts import Column
 
 _OTHERS_WORDS = re.compile(OTHERS_WORDS)
-_COUNT = re.compile(r"[\d.,]+[kKmM]?")
 
 
 def as_accounts(data: Any, fields: Collection[str] = (), max_posts: int = 1) -> Accounts:
@@ -121,13 +120,13 @@ def _take_posts(given: Accounts) -> None:
 
 
 def _as_posts(value: Any) -> list[Post] | None:
-    if isinstance(value, str):  # a number is a count of posts
-        value = None if _COUNT.fullmatch(value) or value.lower() in NO_VALUE else items_in(value)
+    if isinstance(value, str):
+        value = None if _is_count(value) else items_in(value)
+    if isinstance(value, Mapping | Post):
+        value = [value]
     if not isinstance(value, Iterable):
         return None
-    items = (
-        [value] if isinstance(value, Mapping | Post) else (p for p in value if not is_missing(p))
-    )
+    items = (post for post in value if not is_missing(post))
     try:
         return [Post(text=p) if isinstance(p, str) else Post.model_validate(p) for p in items]
     except ValidationError as error:
@@ -135,6 +134,15 @@ def _as_posts(value: Any) -> list[Post] | None:
         raise UserkindError(
             f"posts must be a list of texts, or of posts with a text and a time. {reason}."
         ) from None
+
+
+def _is_count(cell: str) -> bool:
+    """A column called "posts" may hold their number, or a mark for no value."""
+    try:
+        parse_count(cell)
+    except ValueError:
+        return False
+    return True
 
 
 def _newest_first(posts: list[Post]) -> list[Post]:
