@@ -1,7 +1,9 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -87,3 +89,11 @@ def veganism(tmp_path_factory):
     script = Path(__file__).parents[1] / "examples/make_veganism.py"
     subprocess.run([sys.executable, script, folder], check=True)
     return folder
+
+
+@pytest.fixture
+def ctrl_c():
+    """Interrupts the test, from any thread. A shell's background jobs would ignore the signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda *_: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    signal.signal(signal.SIGINT, before)

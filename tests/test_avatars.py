@@ -1,7 +1,6 @@
 """`fetch-avatars`, on a local server and a mocked resolver. No test can reach anything else."""
 
 import asyncio
-import signal
 import socket
 import threading
 import time
@@ -120,11 +119,11 @@ def test_a_short_pause_is_kept_and_a_long_one_ends_the_run(server, tmp_path):
     assert len(server.seen) <= 2 + 4
 
 
-def test_ctrl_c_does_not_wait_for_a_servers_pause(server, tmp_path):
+def test_ctrl_c_does_not_wait_for_a_servers_pause(server, tmp_path, ctrl_c):
     def interrupt():
         while not server.seen:
             time.sleep(0.01)
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        ctrl_c()
 
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):

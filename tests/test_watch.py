@@ -202,12 +202,9 @@ def test_mastodon_with_no_token_is_polled(tmp_path):
             userkind.watch("bluesky", saved, tags, server=service.url, profiles=service.url)
 
 
-def test_it_runs_in_a_notebook_until_the_kernel_is_interrupted(tmp_path):
-    def interrupt(_):
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-
+def test_it_runs_in_a_notebook_until_the_kernel_is_interrupted(tmp_path, ctrl_c):
     async def cell():
-        options = {"server": service.url, "seconds": 60, "on_update": interrupt}
+        options = {"server": service.url, "seconds": 60, "on_update": ctrl_c}
         return userkind.watch("mastodon", tmp_path / "seen.jsonl", ["cleanrivers"], **options)
 
     began = time.monotonic()
