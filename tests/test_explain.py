@@ -1,5 +1,7 @@
 """predict --explain."""
 
+import warnings
+
 import polars as pl
 import pytest
 
@@ -77,6 +79,9 @@ def test_attention_finds_the_words_and_each_target_its_modality():
     assert means["motive_effect_posts"] > 0.3 > abs(means["motive_effect_network"])
     pairs = zip(found["motive_words_posts"], new, strict=True)
     assert sum(words.split()[0] in MOTIVES[row["motive"]] for words, row in pairs) >= 16
+    with warnings.catch_warnings(action="error"):
+        unread = model.predict([new[0] | {"posts": ["zzyzx"]}], explain=True)[0]
+    assert (unread["motive_effect_posts"], unread["motive_words_posts"]) == (0, None)
 
 
 def test_the_command_keeps_words_as_text(cli):

@@ -105,9 +105,6 @@ class Bilstm(Trainable):
         state: State = shared[key]
         return state
 
-    def knows(self, row: Any) -> bool:
-        return any(self._known(row))
-
     def words(self, row: Any) -> list[str]:
         return list(self._known(row))
 
@@ -123,7 +120,7 @@ class Bilstm(Trainable):
         return network.graph(*inputs)
 
     def _known(self, row: Any) -> Iterator[str]:
-        """Its newest tokens that have a vector. A stop word has none."""
+        """Its newest tokens that have a vector. With none, the row counts as missing."""
         every = (token for text in texts_of(row, self.options.field) for token in tokens(text))
         scanned = islice(every, _SCANNED * self._longest)
         return islice(filter(self._words.get, scanned), self._longest)

@@ -135,9 +135,10 @@ class _Chunk:
             names = {t: f"{instance}:{t}{ATTENTION}" for t in self._answers}
             if not (isinstance(extractor, Trainable) and {*names.values()} <= self._whole.keys()):
                 continue
+            places, rows = known_rows(extractor, self._accounts)
+            present = self._feed[f"{instance}:present"]
             words = {
-                p: extractor.words(row)
-                for p, row in zip(*known_rows(extractor, self._accounts), strict=True)
+                p: extractor.words(row) for p, row in zip(places, rows, strict=True) if present[p]
             }
             lengths, owners = (self._feed[f"{instance}:{part}"] for part in ("lengths", "owners"))
             for target, name in names.items():
@@ -146,9 +147,8 @@ class _Chunk:
                 shares = [Counter[str]() for _ in range(len(self._accounts))]
                 for place, own in words.items():
                     attention = weights[owners == place][real[owners == place]]
-                    for word, share in zip(
-                        own, (attention / attention.sum()).tolist(), strict=False
-                    ):
+                    attention = attention / attention.sum()
+                    for word, share in zip(own, attention.tolist(), strict=False):
                         shares[place][word] += share
                 found[self._of_extractor(instance), target] = shares
         return found

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 class Trainable(Extractor):
     """`transform` prepares the input, in training and at prediction. `network` needs torch.
 
-    Under a head that is not joint, a `Dense` output is used as it is, with no network.
+    Under a head that is not joint, a `Dense` output is used as it is, with no network. An empty
+    sequence counts as missing.
     """
 
     training_state: ClassVar[tuple[str, ...]] = ()
