@@ -13,8 +13,12 @@ import pluggy
 from userkind.errors import UserkindError, listing, place_in
 from userkind.plugin import Extractor, Head, Reader, Template, hooks
 
-KINDS: dict[str, type[Any]] = {"extractor": Extractor, "reader": Reader, "head": Head}
-KINDS["template"] = Template
+KINDS: dict[str, type[Any]] = {
+    "extractor": Extractor,
+    "reader": Reader,
+    "head": Head,
+    "template": Template,
+}
 
 
 @dataclass(frozen=True)
@@ -58,14 +62,7 @@ def catalogue() -> Catalogue:
         try:
             offers = _offers(point)
         except (Exception, SystemExit) as error:
-            reason = (
-                str(error)
-                if isinstance(error, UserkindError)
-                else f"{type(error).__name__}: {error}"
-            )
-            found.failures.append(
-                Failure(point.name, *_origin(point), reason + place_in(error, point.module))
-            )
+            found.failures.append(Failure(point.name, *_origin(point), _reason(error, point)))
             continue
         for offer in offers:
             first = found.offers.setdefault((offer.kind, offer.name), offer)
@@ -93,6 +90,11 @@ def named(name: str) -> Offer:
 def readers() -> list[type[Reader]]:
     """Every reader, the built-in ones first."""
     return [offer.cls for offer in catalogue().of_kind("reader")]
+
+
+def _reason(error: BaseException, point: EntryPoint) -> str:
+    kind = "" if isinstance(error, UserkindError) else f"{type(error).__name__}: "
+    return f"{kind}{error}{place_in(error, point.module)}"
 
 
 def _origin(point: EntryPoint) -> tuple[str, str]:

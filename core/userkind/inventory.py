@@ -10,7 +10,7 @@ from userkind.registry import provider
 
 
 def plugins() -> list[dict[str, Any]]:
-    """A row for each extractor, reader and head, and for each entry point that is broken."""
+    """A row for each plugin of any kind, and for each entry point that is broken."""
     found = catalogue()
     rows = [_describe(offer) for kind in KINDS for offer in found.of_kind(kind)]
     return rows + [

@@ -155,16 +155,17 @@ def same_after_export(subject: Subject) -> None:
 
 def throughput(subject: Subject) -> str:
     """Load tables and models once, not for each row or call, and work on the whole batch."""
-    is_backbone = isinstance(extractor := subject.fitted, Backbone)
-    rows = subject.usual
-    seconds = 0.0
-    while seconds < 0.5 and len(rows) < 5_000:  # until the start-up no longer counts
-        rows = rows * 4 if seconds and not is_backbone else rows
+    is_backbone = isinstance(subject.fitted, Backbone)
+
+    def timed(rows: list[samples.Account]) -> float:
         start = perf_counter()
-        subject.values(rows, extractor)
-        seconds = perf_counter() - start
-        if is_backbone:
-            break
+        subject.values(rows)
+        return perf_counter() - start
+
+    seconds = timed(rows := subject.usual)
+    # With more rows, until the start-up no longer counts.
+    while not is_backbone and seconds < 0.5 and len(rows) < 5_000:
+        seconds = timed(rows := rows * 4)
     if (rate := len(rows) / seconds) < (least := SLOWEST_BACKBONE if is_backbone else SLOWEST):
         raise ValueError(f"It does {rate:.1f} accounts a second, and should do {least}")
     return f"{rate:,.0f} accounts/s"
@@ -184,7 +185,15 @@ def _feed(model: Model, account: Accounts) -> dict[str, np.ndarray]:
 
 
 CHECKS: list[Callable[[Subject], str | None]] = [
-    *(shape_and_type, finite_values, repeatable, one_row_as_in_a_batch, empty_batch),
-    *(missing_input, odd_input, state_survives_saving, same_in_a_new_process),
-    *(same_after_export, throughput),
+    shape_and_type,
+    finite_values,
+    repeatable,
+    one_row_as_in_a_batch,
+    empty_batch,
+    missing_input,
+    odd_input,
+    state_survives_saving,
+    same_in_a_new_process,
+    same_after_export,
+    throughput,
 ]

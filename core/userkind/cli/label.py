@@ -62,9 +62,13 @@ def command(
     seed: int,
 ) -> None:
     """Label the accounts in FILE... with a --campaign's classes, on a local page or in a sheet."""
-    if [bool(sheet), status, bool(audit)].count(True) > 1 or (target if audit else folder):
+    if [bool(sheet), status, bool(audit)].count(True) > 1:
+        raise click.UsageError("Give one of --sheet, --status and --audit.")
+    if audit and target:
+        raise click.UsageError("--audit asks for every target. Leave out --target.")
+    if folder and not audit:
         raise click.UsageError(
-            "Give one of --sheet, --status and --audit. --audit takes --model, and no --target."
+            "--model goes with --audit. Otherwise the --campaign has the classes."
         )
     if audit:
         return _draw(inputs, audit, output or "audit.csv", folder, seed)

@@ -13,7 +13,7 @@ import numpy as np
 from userkind.campaign.audit import random_order
 from userkind.errors import UserkindError
 from userkind.fields import ASKED, LABELLER, RANDOM, SEED, UNSURE
-from userkind.labelling.answers import CHOSEN, Answers
+from userkind.labelling.answers import CHOSEN, Answers, Row
 from userkind.readers import Dataset
 from userkind.training.testing import asked_at_random
 from userkind.training.weak.teacher import POOL, Targets, Teacher, given_labels, needs
@@ -109,24 +109,29 @@ class Desk:
         for row in reversed(mine):
             if row.place is not None and not all(row.cells[name] for name in self.classes):
                 yield self.question(row.place, row.is_random)
-        taken = set.intersection(*map(set, self._given.values())) | {row.place for row in rows}
         # Even one that has a label is asked, or the sample would be of the others alone.
         spent = {row.place for row in mine if row.is_random}
-        drawn = (place for place in self._reserve if place not in spent)
-        # Labellers who work at the same time take turns down the ranking.
-        team = sorted({self.labeller, *(row.cells[LABELLER] or "" for row in rows)})
-        ranking = [place for place in self._outlook.ranking if place not in taken]
-        chosen = iter(dict.fromkeys(ranking[team.index(self.labeller) :: len(team)] + ranking))
-        chosen = chosen if self._share < 1 else iter(())
+        drawn = ((place, True) for place in self._reserve if place not in spent)
+        chosen = ((place, False) for place in self._most_doubtful(rows))
         asked, at_random = len(mine), sum(row.is_random for row in mine)
         while True:
-            is_due = at_random < self._share * (asked + 1) - 1e-9
-            sources = [(True, drawn), (False, chosen)][:: 1 if is_due else -1]
-            found = next(((place, kind) for kind, places in sources for place in places), None)
+            random_is_due = at_random < self._share * (asked + 1) - 1e-9
+            found = next(chain(drawn, chosen) if random_is_due else chain(chosen, drawn), None)
             if found is None:
                 return
-            yield self.question(*found)
-            asked, at_random = asked + 1, at_random + found[1]
+            place, is_random = found
+            yield self.question(place, is_random)
+            asked, at_random = asked + 1, at_random + is_random
+
+    def _most_doubtful(self, rows: list[Row]) -> list[int]:
+        """Of the accounts that lack a label and have none of these rows."""
+        if self._share == 1:
+            return []
+        taken = set.intersection(*map(set, self._given.values())) | {row.place for row in rows}
+        ranking = [place for place in self._outlook.ranking if place not in taken]
+        # Labellers who work at the same time take turns down the ranking.
+        team = sorted({self.labeller, *(row.cells[LABELLER] or "" for row in rows)})
+        return list(dict.fromkeys(ranking[team.index(self.labeller) :: len(team)] + ranking))
 
     def question(self, place: int, at_random: bool) -> Question:
         if at_random:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
-from scipy.stats import binomtest
+from sklearn.metrics import cohen_kappa_score
 
 from userkind.errors import listing
 from userkind.labelling.desk import Desk
 from userkind.readers.summary import counted
+from userkind.training.scores import wilson_interval
 
 
 def standing(desk: Desk, most_conflicts: int) -> list[str]:
@@ -38,7 +39,7 @@ def _accuracy(desk: Desk, target: str, labels: dict[int, str]) -> str:
     if not labels:
         return "the accuracy is unmeasured until random accounts have answers."
     right = sum(desk.predicted(place)[target] == label for place, label in labels.items())
-    low, high = binomtest(right, len(labels)).proportion_ci(method="wilson")
+    low, high = wilson_interval(right, len(labels))
     return (
         f"the model is right on {right / len(labels):.0%} ({low:.0%} to {high:.0%}) of "
         f"{counted(len(labels), 'random account')}."
@@ -50,9 +51,9 @@ def _agreement(answers: dict[int, dict[str, str]]) -> Iterator[str]:
     for pair in combinations(sorted({name for own in answers.values() for name in own}), 2):
         both = [[own[name] for name in pair] for own in answers.values() if own.keys() >= {*pair}]
         if both:
-            first, second = (Counter(own) for own in zip(*both, strict=True))
+            first, second = zip(*both, strict=True)
             agreed = sum(a == b for a, b in both) / len(both)
-            chance = sum(first[answer] * second[answer] for answer in first) / len(both) ** 2
-            kappa = f", kappa {(agreed - chance) / (1 - chance):.2f}" if chance < 1 else ""
+            is_defined = len({*first, *second}) > 1
+            kappa = f", kappa {cohen_kappa_score(first, second):.2f}" if is_defined else ""
             shared = counted(len(both), "account")
             yield f"{' and '.join(pair)} agree on {agreed:.0%} of {shared}{kappa}."

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exception_handlers import http_exception_handler
-from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from userkind.errors import UserkindError
@@ -26,11 +24,12 @@ def create_app(model: Model, token: str | None = None) -> ASGIApp:
     """An ASGI app. With a `token`, every route that tells anything of the model asks for it."""
     # The pages for browsing the API would load scripts from other sites.
     app = FastAPI(title="userkind", version=version("userkind"), docs_url=None, redoc_url=None)
-    batcher, load, expected = Batcher(model), _Load(), f"Bearer {token}".encode()
+    batcher, load, expected = Batcher(model), limits.Load(), f"Bearer {token}".encode()
     guarded: dict[str, object] = {"security": [{"token": []}]} if token else {}
 
     def admit(request: Request) -> None:
         given = request.headers.get("authorization", "").encode("latin-1") if token else b""
+        # The word "Bearer" may come in any case.
         if token and not secrets.compare_digest(given[:6].title() + given[6:], expected):
             advice = 'Send the header "Authorization: Bearer TOKEN".'
             raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
@@ -47,7 +46,7 @@ def create_app(model: Model, token: str | None = None) -> ASGIApp:
         try:
             query = request.scope["query_string"] and dict(request.query_params)
             options = checked(schema.Options, query, "the query") if query else _USUAL
-            with _Held(load) as held:
+            with limits.Held(load) as held:
                 answer = await batcher.submit(items_of(await held.body(request)), options)
         except UserkindError as error:
             raise HTTPException(422, str(error)) from None
@@ -92,40 +91,3 @@ def _straight_to(endpoint: Callable[[Request], Awaitable[Response]], app: ASGIAp
         return await response(scope, receive, send)
 
     return shortcut
-
-
-class _Load:
-    requests = size = 0
-
-
-class _Held:
-    """One request's part of the server's load, from its first byte to its answer."""
-
-    def __init__(self, load: _Load) -> None:
-        self._load, self._size = load, 0
-
-    def __enter__(self) -> _Held:
-        if self._load.requests >= limits.MAX_REQUESTS:
-            raise limits.busy()
-        self._load.requests += 1
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._load.requests -= 1
-        self._load.size -= self._size
-
-    async def body(self, request: Request) -> bytes:
-        parts = []
-        try:
-            async with asyncio.timeout(limits.BODY_SECONDS):
-                async for part in request.stream():
-                    parts.append(part)
-                    self._size += len(part)
-                    self._load.size += len(part)
-                    if self._size > limits.MAX_BODY:
-                        raise limits.too_large(f"{limits.MAX_BODY >> 20} MiB")
-                    if self._load.size > limits.MAX_HELD:
-                        raise limits.busy()
-        except (TimeoutError, ClientDisconnect):
-            raise HTTPException(408, "The body did not arrive in time.") from None
-        return b"".join(parts)

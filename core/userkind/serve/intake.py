@@ -26,7 +26,8 @@ _NESTED = frozenset({dict, list})
 
 
 def items_of(body: bytes) -> Items:
-    if len(body) > limits.MAX_CONTAINERS < body.count(b"{") + body.count(b"["):
+    may_be_many = len(body) > limits.MAX_CONTAINERS  # which spares most bodies the count
+    if may_be_many and body.count(b"{") + body.count(b"[") > limits.MAX_CONTAINERS:
         raise limits.too_large(f"{limits.MAX_CONTAINERS:,} JSON objects and lists")
     try:
         given = msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"), type=dict | list[dict])  # type: ignore[type-arg]

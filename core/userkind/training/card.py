@@ -1,6 +1,6 @@
 """The CARD.md of a newly trained model."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from tabulate import tabulate
@@ -24,19 +24,15 @@ def card(manifest: Manifest, files: Collection[str]) -> str:
     needs = f"To predict, it needs {listing(packages)}." if packages else "It needs no plugin."
     if manifest.assets:
         needs += f" Give it the same file as in training for: {listing(manifest.assets)}."
-    held = ["Weights learned from the training accounts, some for hashes of words and handles."]
-    if kept := discovery.head(recipe["head"]["use"]).holds:
-        held.append(kept)
-    for name, saved in extractors.items():
-        if state := [file for file in files if file.startswith(f"extractors/{name}/")]:
-            kept = discovery.extractor(saved.use).holds or "What it learned, which may be readable"
-            held.append(f"{kept}: {listing(state)}.")
-    if any(saved.backbone and saved.backbone.tuned for saved in extractors.values()):
-        held.append("A network that was fine-tuned on them.")
     backbones = "".join(
-        f"\n- {name}: {_backbone(saved.options['model'], saved.backbone)}"
+        f"- {name}: {_backbone(saved.options['model'], saved.backbone)}\n"
         for name, saved in extractors.items()
         if saved.backbone
+    )
+    backbones = f"\n{backbones}" if backbones else ""
+    weak = "".join(_weak_labels(*item) for item in manifest.scores.get("weak", {}).items())
+    unmeasured = "".join(
+        f"**Its accuracy for {_code(name)} is unmeasured.** " for name in manifest.unmeasured
     )
     return f"""\
 # A userkind model
@@ -45,19 +41,18 @@ Trained with userkind {manifest.userkind}, the recipe {_code(recipe["name"])} an
 {_code(recipe["head"]["use"])}. {needs}
 
 Extractors: {used}.
-{backbones and backbones + chr(10)}
+{backbones}
 ## Training labels
 
 {targets}
-{"".join(map(_weak_labels, manifest.scores.get("weak", {}).items()))}
+{weak}
 ## Scores
 
-{"".join(f"**Its accuracy for {_code(name)} is unmeasured.** " for name in manifest.unmeasured)}\
-{_scores(manifest.scores)}
+{unmeasured}{_scores(manifest.scores)}
 
 ## What it holds
 
-No record or account name is stored. {" ".join(held)}
+No record or account name is stored. {" ".join(_held(manifest, files))}
 
 ## Use
 
@@ -66,8 +61,20 @@ decisions about any one person. Add here where the labels came from and whom the
 """
 
 
-def _weak_labels(item: tuple[str, Mapping[str, Any]]) -> str:
-    name, own = item
+def _held(manifest: Manifest, files: Collection[str]) -> Iterator[str]:
+    """What the model keeps of its training accounts, sentence by sentence."""
+    yield "Weights learned from the training accounts, some for hashes of words and handles."
+    if kept := discovery.head(manifest.recipe["head"]["use"]).holds:
+        yield kept
+    for name, saved in manifest.extractors.items():
+        if state := [file for file in files if file.startswith(f"extractors/{name}/")]:
+            kept = discovery.extractor(saved.use).holds or "What it learned, which may be readable"
+            yield f"{kept}: {listing(state)}."
+    if any(saved.backbone and saved.backbone.tuned for saved in manifest.extractors.values()):
+        yield "A network that was fine-tuned on them."
+
+
+def _weak_labels(name: str, own: Mapping[str, Any]) -> str:
     rules = tabulate(rule_rows(own["rules"], _cell), RULE_HEADERS, "github", disable_numparse=True)
     return (
         f"\nFor {_code(name)}, {own['labels']:,} of these are labels that it was given. The other "
@@ -103,13 +110,13 @@ def _scores(scores: Mapping[str, Any]) -> str:
         "`userkind evaluate` scores the recipe by cross-validation, or this model on\n"
         "accounts that it has not seen."
     )
-    curves = f"\n\n![Loss and macro-F1 by epoch]({CURVES})" * ("runs" in scores)
+    curves = f"\n\n![Loss and macro-F1 by epoch]({CURVES})" if "runs" in scores else ""
     return ("".join([*lines, "\n"]) if lines else "Not measured here. ") + advice + curves
 
 
 def _backbone(name: str, saved: SavedBackbone) -> str:
     first, licence = saved.conversions[0], saved.origin.licence or "see its source"
-    error = f", with an error of {first.error:.1%}" * (first.precision != "full")
+    error = "" if first.precision == "full" else f", with an error of {first.error:.1%}"
     return (
         f"{_code(name)} in {first.precision} precision{error}. Its weights have the SHA-256 "
         f"{saved.origin.sha256}. Licence: {licence}."

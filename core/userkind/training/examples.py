@@ -53,9 +53,8 @@ class Examples:
         if (factors < 0).any():
             raise UserkindError(f"The weights in {weights} must be finite and not negative.")
         labels = {name: read_labels(given, name) for name in targets}
-        labelled = np.array([any(row) for row in zip(*labels.values(), strict=True)]) & (
-            factors > 0
-        )
+        has_label = np.array([any(row) for row in zip(*labels.values(), strict=True)])
+        labelled = has_label & (factors > 0)
         groups = groups_of(given, group, labelled)
         every = cls(
             corpus, labels, groups, given.texts(folds), factors, corpus, np.arange(len(given))

@@ -113,13 +113,18 @@ def _ridges(x: Array, y: Rows, weights: Array) -> Array:
 def _logistic(x: Matrix, y: Rows, weights: Array, training: Training) -> Array:
     if y.all() or not y.any():
         return np.zeros((x.shape[1], 1), np.float32)
-    model = LogisticRegression(
-        C=training.sparse_c, solver="liblinear", dual=True, tol=0.05, random_state=training.seed
-    )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the head weighs whatever comes out
-        coefficients: Array = model.fit(x, y, weights).coef_.T  # the head has its own intercept
+    model = quick_logistic(x, y, weights, training.sparse_c, training.seed)
+    coefficients: Array = model.coef_.T  # the head has its own intercept
     return coefficients
+
+
+def quick_logistic(
+    x: Matrix, y: Rows, weights: np.ndarray, c: float, seed: int
+) -> LogisticRegression:
+    """For many more columns than rows. It stops early, since its scores are weighed afterwards."""
+    model = LogisticRegression(C=c, solver="liblinear", dual=True, tol=0.05, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return model.fit(x, y, weights)
 
 
 def expert_scores(experts: Sequence[Expert], owned: Sequence[Sequence[Bag]]) -> Tensor:

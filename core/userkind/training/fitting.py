@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from userkind.accounts import Accounts
 from userkind.errors import UserkindError, listing, needing
 from userkind.files import PathLike
 from userkind.inference import Model, Target
@@ -56,7 +57,8 @@ def train(
     `device`: "auto", "cpu" or "cuda". With a `campaign`, its rules stand in for missing labels, and
     the targets are its own.
     """
-    campaign = campaign or getattr(data, "__dict__", {}).get("campaign")  # a Dataset's
+    if campaign is None and isinstance(data, Accounts):
+        campaign = getattr(data, "campaign", None)  # the one that it was read with
     described = None if campaign is None else campaign_of(campaign)
     chosen = load_recipe(recipe or (campaign_recipe() if described else None), settings, assets)
     names = [target] if isinstance(target, str) else list(target)
@@ -65,27 +67,46 @@ def train(
         if not names:
             raise UserkindError("Name the column of labels with --target, or give a --campaign.")
         accounts = accounts_of(data, labels, fields, max_posts)
-        examples = Examples.of(accounts, names, group, weights=weights)
-        held = asked_at_random(accounts)[examples.places]
-        model = _trained(examples.where(~held), chosen, device)
-        return _scored(model, examples.where(held)) if held.any() else model
+        return _from_labels(accounts, names, group, weights, chosen, device)
 
     if weights:
         raise UserkindError("A campaign weighs its accounts itself. Leave out --weights.")
-    targets, needed = described.chosen(names), teacher.needs()
-    accounts = accounts_of(data, labels, fields | needed[0], max(max_posts, needed[1]), described)
+    targets = described.chosen(names)
+    teachers_fields, teachers_posts = teacher.needs()
+    fields, max_posts = fields | teachers_fields, max(max_posts, teachers_posts)
+    accounts = accounts_of(data, labels, fields, max_posts, described)
+    return _from_rules(accounts, targets, group, chosen, device)
+
+
+def _from_labels(
+    accounts: Accounts,
+    targets: list[str],
+    group: str | None,
+    weights: str | None,
+    recipe: Recipe,
+    device: str,
+) -> Model:
+    examples = Examples.of(accounts, targets, group, weights=weights)
+    held = asked_at_random(accounts)[examples.places]
+    model = _trained(examples.where(~held), recipe, device)
+    return _scored(model, examples.where(held)) if held.any() else model
+
+
+def _from_rules(
+    accounts: Accounts, targets: teacher.Targets, group: str | None, recipe: Recipe, device: str
+) -> Model:
+    """From a campaign's descriptions of its classes, and from any labels."""
     held = asked_at_random(accounts)
-    weak = weakly_labelled(accounts, targets, held, chosen.training.seed)
+    weak = weakly_labelled(accounts, targets, held, recipe.training.seed)
     examples = Examples.of(weak.accounts, list(targets), group, weights=WEIGHT)
-    model = _trained(examples, chosen, device)
+    model = _trained(examples, recipe, device)
     # The weights favour some accounts, so the mix that the model assumes is seen in its answers.
-    judged = model.judge(examples.accounts)
     priors = {
-        n: j.probabilities.mean(axis=0, dtype=float).round(6).clip(1e-6).tolist()
-        for n, j in judged.items()
+        name: judged.probabilities.mean(axis=0, dtype=float).round(6).clip(1e-6).tolist()
+        for name, judged in model.judge(examples.accounts).items()
     }
     # A joint head's own test would be against weak labels.
-    amend(model, {"weak": weak.account, "test": {}}, priors=priors)
+    amend(model, {"weak": weak.origins, "test": {}}, priors=priors)
     test = weak.tested.take(np.flatnonzero(held))
     answered = [name for name in targets if any(test.values(name))]
     return _scored(model, Examples.of(test, answered)) if answered else model
@@ -114,7 +135,9 @@ def warn_of_gaps(model: Model, examples: Examples, recipe: Recipe, kit: Kit) -> 
         if few := [f"{label} ({n})" for label, n in counts.items() if n < _FEW_LABELS]:
             log.warning(
                 "In %s, expect little of classes with under %d labels, and check for typos: %s.",
-                *(target, _FEW_LABELS, listing(few, 10)),
+                target,
+                _FEW_LABELS,
+                listing(few, 10),
             )
     if idle := [name for name in recipe.extractors if name not in model.manifest.extractors]:
         unread = listing(f"{name} ({listing(kit.extractors[name].fields)})" for name in idle)

@@ -55,11 +55,10 @@ class Scores:
         gaps = [abs(part["confidence"] - part["accuracy"]) for part in bins]
         sizes = [part["n"] for part in bins]
         folds = np.array([o.fold for o in outcomes])
-        interval = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
         return cls(
             n=len(right),
             accuracy=float(right.mean()),
-            interval=[float(end) for end in interval],
+            interval=wilson_interval(int(right.sum()), len(right)),
             majority=float(counts.sum(axis=1).max() / len(right)),
             macro_f1=float(f1.mean()),
             f1=dict(zip(classes, f1.tolist(), strict=True)),
@@ -92,6 +91,11 @@ class Scores:
             disable_numparse=True,
         )
         return f"{tabulate(figures.items(), tablefmt='plain', disable_numparse=True)}\n\n{matrix}"
+
+
+def wilson_interval(right: int, total: int) -> list[float]:
+    """The ends of an accuracy's 95% interval."""
+    return [float(end) for end in binomtest(right, total).proportion_ci(method="wilson")]
 
 
 def _calibration(confidence: np.ndarray, right: np.ndarray) -> list[dict[str, float]]:

@@ -32,14 +32,10 @@ class Stack:
         self._fill = partial(self.filling.graph, flags=stacked)
         x = computed(self._fill, modalities.values)
         calibration: Calibration = "full" if stacked else "none" if answers_only else "slope"
+        make_head, folds, weights = partial(head_of, recipe), lesson.folds, lesson.weights
         self._classifiers = [
-            (
-                c,
-                Classifier(
-                    lambda: head_of(recipe), x, c.y, lesson.folds, lesson.weights, calibration
-                ),
-            )
-            for c in progress(lesson.choices, "Fitting heads")
+            (choice, Classifier(make_head, x, choice.y, folds, weights, calibration))
+            for choice in progress(lesson.choices, "Fitting heads")
         ]
 
     def probabilities(self, raw: Tensor, name: str, target: Target) -> Tensor:

@@ -49,9 +49,8 @@ class Following:
 
     def _belongs(self, activity: Activity) -> bool:
         journal, original = self.journal, activity.original
-        if activity.kind in ("profile", "context") or (
-            activity.kind == "deletion" and not activity.id
-        ):
+        closes_account = activity.kind == "deletion" and not activity.id
+        if closes_account or activity.kind in ("profile", "context"):
             return journal.key(activity) in journal.members
         return any(
             journal.author_of(activity.platform, post.id)

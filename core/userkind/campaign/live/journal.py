@@ -49,12 +49,13 @@ class Journal:
         self.path, self.place, self._descriptor = path, place, descriptor
         self.members: set[str] = set()  # whoever has posted or reposted
         self.described: set[str] = set()  # whoever has a whole profile here
-        self._lines: defaultdict[str, list[int]] = defaultdict(list)  # where each starts
-        self._reposted: defaultdict[str, list[int]] = defaultdict(list)
-        self._posts: dict[PostKey, tuple[str | None, list[int]]] = {}
-        self._owners: dict[str, str] = {}
-        self._deleted: set[PostKey | str] = set()
-        self._hashes: set[int] = set()
+        # A line is known by where it starts in the file.
+        self._lines: defaultdict[str, list[int]] = defaultdict(list)  # by account
+        self._reposted: defaultdict[str, list[int]] = defaultdict(list)  # by the original's author
+        self._posts: dict[PostKey, tuple[str | None, list[int]]] = {}  # its author's id, its lines
+        self._owners: dict[str, str] = {}  # from a handle's key to that of the id that has it
+        self._deleted: set[PostKey | str] = set()  # posts and accounts
+        self._hashes: set[int] = set()  # of the lines, to know a replay by
         self._changed: set[str] = set()
         self._to_erase: list[int] = []
         self._unwritten, self._size, self._saved = bytearray(), 0, b""
@@ -116,9 +117,10 @@ class Journal:
             self._adopt(account_key(activity.platform, None, author.handle), key)
         if activity.kind == "deletion":
             self._deleted.add(post if activity.id else key)
-            self._to_erase += (
-                self._posts.pop(post, ("", []))[1] if activity.id else self._lines.pop(key, [])
-            )
+            if activity.id:
+                self._to_erase += self._posts.pop(post, (None, []))[1]
+            else:
+                self._to_erase += self._lines.pop(key, [])
         elif activity.kind != "context":
             self.members.add(key)
             if activity.id:

@@ -30,10 +30,8 @@ class Mastodon:
     ) -> None:
         self._following, self._session, self._token = following, session, token
         self._api = Service(session, address(server, "https"), token)
-        self._tags, self._cursors = (
-            following.journal.place.hashtags,
-            following.journal.place.cursors,
-        )
+        self._tags = following.journal.place.hashtags
+        self._cursors = following.journal.place.cursors
 
     async def run(self) -> None:
         if self._token:
@@ -72,12 +70,8 @@ class Mastodon:
                 f"{self._api.url.host} refused the stream. The token needs read:statuses."
             )
         if event.event in ("update", "status.update"):
-            status = self._take(event.payload)
-            if (
-                status
-                and event.event == "update"
-                and (tag := "".join(event.stream[1:]).lower()) in self._tags
-            ):
+            status, tag = self._take(event.payload), "".join(event.stream[1:]).lower()
+            if status and event.event == "update" and tag in self._tags:
                 self._cursors[tag] = max(self._cursors[tag], status, key=_in_order)
         elif event.event == "delete":
             following.events += 1

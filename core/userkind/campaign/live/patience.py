@@ -91,7 +91,8 @@ class Service:
                 return await attempt()
             except aiohttp.ClientResponseError as error:
                 self._check_refusal(error.status)
-                headers = error.headers or {} if error.status in (429, 503) else {}
+                if error.status in (429, 503):
+                    headers = error.headers or {}
                 why = f"HTTP {error.status}"
             except Dropped as error:
                 why = str(error)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -39,9 +40,8 @@ class Piped:
         def pump() -> None:
             with suppress(RuntimeError, CancelledError):  # the watch ended first
                 while True:
-                    asyncio.run_coroutine_threadsafe(
-                        chunks.put(chunk := os.read(0, 1 << 16)), loop
-                    ).result()
+                    chunk = os.read(0, 1 << 16)
+                    asyncio.run_coroutine_threadsafe(chunks.put(chunk), loop).result()
                     if not chunk:
                         return
 
@@ -59,9 +59,8 @@ class Piped:
                 self._following.offer(activity, platform)
 
     def _read(self, lines: list[bytes]) -> list[tuple[str, Activity]]:
-        filled = [
-            line for line in (line.removeprefix(b"\xef\xbb\xbf").strip() for line in lines) if line
-        ]
+        stripped = (line.removeprefix(BOM_UTF8).strip() for line in lines)
+        filled = list(filter(None, stripped))
         objects = [line for line in filled if line.startswith((b"{", b"["))]
         self._following.events += len(filled)
         for _ in range(len(filled) - len(objects)):

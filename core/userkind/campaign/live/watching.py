@@ -72,10 +72,11 @@ def watch(
     that the file holds, if that is anything.
     """
     tags = sorted(set(Narrowing.of(hashtags, (), None, None).hashtags))
-    described, keywords = None if campaign is None else campaign_of(campaign), []
+    described = None if campaign is None else campaign_of(campaign)
+    keywords: list[str] = []
     if described and not tags:
-        # Mastodon streams hashtags alone.
-        tags, keywords = sorted(described.hashtags), described.keywords * (source != "mastodon")
+        tags = sorted(described.hashtags)
+        keywords = [] if source == "mastodon" else described.keywords  # it streams hashtags alone
     _check(source, tags + keywords, server, Path(save), page)
     typing = Typing(model if isinstance(model, Model) else load(model), coarse, min_confidence)
     warn_of_other_targets(described, typing.model)

@@ -15,6 +15,7 @@ import polars as pl
 from aiohttp import web
 from PIL import Image
 
+from userkind.accounts import Accounts
 from userkind.errors import UserkindError
 from userkind.fields import COUNT_FIELDS, UNSURE
 from userkind.labelling.desk import Desk, Question
@@ -101,11 +102,10 @@ class _Page:
     async def show(self, _: web.Request) -> web.Response:
         if (question := self._question) is None:
             return web.json_response({"labeller": self._desk.labeller})
-        desk, account = self._desk, self._desk.data.slice(question.place, question.place + 1)
+        desk, account = self._desk, self._account(question)
         own = desk.data.activity.filter(pl.col("account") == question.place, is_kind("post"))
-        posts = own["text"].drop_nulls().head(_POSTS).to_list() or [
-            *filter(None, account.texts("text"))
-        ]
+        posts = own["text"].drop_nulls().head(_POSTS).to_list()
+        posts = posts or list(filter(None, account.texts("text")))
         target = self._open_target(question)
         return web.json_response(
             {
@@ -123,9 +123,10 @@ class _Page:
 
     async def answer(self, request: web.Request) -> web.Response:
         given, question = msgspec.json.decode(await request.read(), type=_Answer), self._question
-        if not question or (given.account, given.target) != (
-            self._name(question),
-            self._open_target(question),
+        if (
+            not question
+            or given.account != self._name(question)
+            or given.target != self._open_target(question)
         ):
             raise UserkindError("That question is no longer open, so this answer was not saved.")
         if given.label not in (*self._desk.classes[given.target], UNSURE):
@@ -167,16 +168,20 @@ class _Page:
             self._learning = None
 
     def _open_target(self, question: Question) -> str:
+        """The first that has no answer yet."""
         row = self._desk.answers.row(question.place, self._desk.labeller)
         return min(self._desk.classes, key=lambda name: bool(row and row.cells[name]))
 
+    def _account(self, question: Question) -> Accounts:
+        return self._desk.data.slice(question.place, question.place + 1)
+
     def _name(self, question: Question) -> list[str]:
-        account = self._desk.data.slice(question.place, question.place + 1)
+        account = self._account(question)
         return [*account.texts("id"), *account.texts("handle")]
 
     def _picture_file(self, question: Question) -> Path | None:
         """The page never fetches a web address: that would tell its host who is being looked at."""
-        file = Path(self._desk.data.slice(question.place, question.place + 1).texts("image")[0])
+        file = Path(self._account(question).texts("image")[0])
         with suppress(OSError, ValueError):
             return file if file.is_file() and file.stat().st_size <= _MAX_PICTURE else None
         return None

@@ -23,19 +23,22 @@ def feature_matrix(accounts: Accounts, recipe: Recipe) -> sparse.csr_array:
     for name in recipe.extractors:
         found, output = features.extract(name, accounts), features.extractors[name].output
         if not isinstance(found, SparseBlock):
-            scale = Standardising(
-                centred := np.ma.masked_invalid(found).anom(axis=0).filled(0)
-            ).scale
-            standard = (centred * scale).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
-            parts.append(
-                sparse.csr_array(standard * _DENSE_LENGTH / np.sqrt(np.count_nonzero(scale) or 1))
-            )
+            parts.append(sparse.csr_array(_standardised(found)))
         elif isinstance(output, Sparse) and output.vectors is not None:
             parts.append(sparse.csr_array(_meanings(found, output.vectors, len(accounts))))
         else:
             shared = found.matrix[:, np.bincount(found.matrix.indices, minlength=output.width) > 1]
-            parts += [TfidfTransformer().fit_transform(shared)] if shared.nnz else []
+            if shared.nnz:
+                parts.append(TfidfTransformer().fit_transform(shared))
     return sparse.hstack(parts, format="csr", dtype=np.float64)
+
+
+def _standardised(values: Array) -> np.ndarray:
+    """With the mean in each gap, and rows of about `_DENSE_LENGTH`."""
+    centred = np.ma.masked_invalid(values).anom(axis=0).filled(0)
+    scale = Standardising(centred).scale
+    standard = (centred * scale).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+    return np.asarray(standard * _DENSE_LENGTH / np.sqrt(np.count_nonzero(scale) or 1))
 
 
 def likeness(texts: list[str], sentences: list[str]) -> Array:

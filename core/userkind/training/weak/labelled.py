@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from userkind.accounts import Accounts
 from userkind.errors import UserkindError, listing
 from userkind.fields import plain
+from userkind.training.labels import Labels
 from userkind.training.weak.learner import sureness
 from userkind.training.weak.teacher import POOL, Targets, Teacher, given_labels
 
@@ -22,14 +23,14 @@ _LEAST_WEIGHT = 0.1
 
 @dataclass(frozen=True)
 class WeaklyLabelled:
-    """Each target and `WEIGHT` are columns of `accounts`. `account` tells how they came about.
+    """Each target and `WEIGHT` are columns of `accounts`. `origins` tells how they came about.
 
     `tested` are the same accounts with the labels that were held out.
     """
 
     accounts: Accounts
     tested: Accounts
-    account: dict[str, Any]
+    origins: dict[str, Any]
 
 
 def weakly_labelled(
@@ -46,21 +47,12 @@ def weakly_labelled(
     pool = np.union1d(drawn, [place for own in known.values() for place in own]).astype(np.intp)
     teacher = Teacher(accounts.take(pool), targets, seed)
 
-    columns, weights, account = {}, np.zeros(len(accounts)), {}
+    columns, weights, origins = {}, np.zeros(len(accounts)), {}
     for name, classes in teacher.classes.items():
-        inside = {int(np.searchsorted(pool, place)): v for place, v in known[name].items()}
-        scores = np.log(teacher.probabilities(name, inside) + 1e-9)
-        labels, own = np.full(len(accounts), None), np.zeros(len(accounts))
-        labels[pool] = np.array(classes, object)[scores.argmax(axis=1)]
-        own[pool] = sureness(scores) * max(_HALVING / (_HALVING + len(inside)), _LEAST_WEIGHT)
-        labels[list(known[name])], own[list(known[name])] = list(known[name].values()), 1
-        columns[name], weights = labels.tolist(), weights + own
-        rules = list(map(asdict, teacher.rules[name]))
-        account[name] = {
-            "labels": len(inside),
-            "weak_labels": len(pool) - len(inside),
-            "rules": rules,
-        }
+        columns[name], own_weights = _taught(teacher, name, known[name], pool, len(accounts))
+        weights += own_weights
+        rules, labelled = list(map(asdict, teacher.rules[name])), len(known[name])
+        origins[name] = {"labels": labelled, "weak_labels": len(pool) - labelled, "rules": rules}
         if len({*columns[name]} - {None}) < 2:
             fired = listing(rule["rule"] for rule in rules if rule["coverage"])
             raise UserkindError(
@@ -73,5 +65,18 @@ def weakly_labelled(
     return WeaklyLabelled(
         Accounts(others.columns | columns | {WEIGHT: weights.tolist()}, len(accounts)),
         Accounts(others.columns | given, len(accounts)),
-        account,
+        origins,
     )
+
+
+def _taught(
+    teacher: Teacher, target: str, known: dict[int, str], pool: NDArray[np.intp], size: int
+) -> tuple[Labels, np.ndarray]:
+    """A label and a weight for each of `size` accounts: the `known`, and guesses in the `pool`."""
+    in_pool = {int(np.searchsorted(pool, place)): label for place, label in known.items()}
+    scores = np.log(teacher.probabilities(target, in_pool) + 1e-9)
+    labels, weights = np.full(size, None), np.zeros(size)
+    labels[pool] = np.array(teacher.classes[target], object)[scores.argmax(axis=1)]
+    weights[pool] = sureness(scores) * max(_HALVING / (_HALVING + len(known)), _LEAST_WEIGHT)
+    labels[list(known)], weights[list(known)] = list(known.values()), 1
+    return labels.tolist(), weights

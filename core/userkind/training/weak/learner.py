@@ -1,24 +1,25 @@
 """A quick linear model of one target, which starts from the rules and gives way to the labels."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import log_softmax, softmax
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from userkind.plugin import Array
+from userkind.training.experts import quick_logistic
 
 Places = NDArray[np.intp]
 
-_ROUNDS, _PARTS, _MOST_ROWS = 3, 3, 4_000
+_ROUNDS = 3
+_PARTS = 3  # in a round, each is judged by a model of the others
+_MOST_ROWS = 4_000  # that such a model learns from
 _FEWEST = 15  # a class with fewer accounts cannot be learnt, so its rules stand
 _RULE_WEIGHT = 3  # log odds for a unit of evidence
 _MIX_WEIGHT = 0.7  # the rules' mix of classes is only roughly right
 _WEAK_C, _LABELS_C = 2, 10
-_GUESS_SCALE, _GUESS_ROWS = 0.1, 3
+_GUESS_SCALE = 0.1  # from the guess's log odds to a feature
+_GUESS_ROWS = 3  # the weight of each made-up row
 
 
 class Learner:
@@ -47,7 +48,7 @@ class Learner:
                     rows = random.choice(rows, _MOST_ROWS, replace=False)
                 x, unseen = self._x[rows], self._x[held]
                 for k in range(rules.shape[1]):
-                    learnt[held, k] = self._odds(x, y[rows] == k, weights[rows], unseen, _WEAK_C)
+                    learnt[held, k] = self._odds(x, y[rows] == k, weights[rows], unseen)
             scores = _calibrated(learnt, y, weights) + _MIX_WEIGHT * mix + rules
             scores[is_rare] = rules[is_rare]
         return scores
@@ -65,32 +66,19 @@ class Learner:
         for k, own in enumerate(self.guess.T):
             odds = (own - np.log1p(1e-6 - np.exp(own))).clip(-10, 10) * _GUESS_SCALE
             x = sparse.hstack([known, np.r_[odds[places], 1, -1][:, None]], format="csr")
-            model = self._fitted(x, np.r_[labels == k, True, False], weights, _LABELS_C)
+            y = np.r_[labels == k, True, False]
+            model = quick_logistic(x, y, weights, _LABELS_C, self._seed)
             trust = model.coef_[0, -1]
             scores[:, k] = self._x @ model.coef_[0, :-1] + trust * odds + model.intercept_
         return np.asarray(softmax(-np.logaddexp(0, -scores), axis=1))
 
     def _odds(
-        self,
-        x: sparse.csr_array,
-        y: np.ndarray,
-        weights: np.ndarray,
-        unseen: sparse.csr_array,
-        c: float,
+        self, x: sparse.csr_array, y: np.ndarray, weights: np.ndarray, unseen: sparse.csr_array
     ) -> np.ndarray:
         if not (weights[y].any() and weights[~y].any() and unseen.shape[0]):
             return np.zeros(unseen.shape[0])
-        return np.asarray(self._fitted(x, y, weights, c).decision_function(unseen))
-
-    def _fitted(
-        self, x: sparse.csr_array, y: np.ndarray, weights: np.ndarray, c: float
-    ) -> LogisticRegression:
-        model = LogisticRegression(
-            C=c, solver="liblinear", dual=True, tol=0.05, random_state=self._seed
-        )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            return model.fit(x, y, weights)
+        model = quick_logistic(x, y, weights, _WEAK_C, self._seed)
+        return np.asarray(model.decision_function(unseen))
 
 
 def sureness(scores: np.ndarray) -> np.ndarray:

@@ -35,9 +35,8 @@ class Rules:
     def __init__(self, accounts: Accounts) -> None:
         self._accounts = accounts
         handle = pl.Series(accounts.texts("handle"), dtype=pl.String)
-        words = handle.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.replace_all(
-            r"\d+|_", " $0 "
-        )
+        humps_parted = handle.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+        words = humps_parted.str.replace_all(r"\d+|_", " $0 ")
         parts = zip(words, accounts.texts("name"), accounts.texts("description"), strict=True)
         self._profiles = pl.Series([_BREAK.join(own) for own in parts], dtype=pl.String)
         self._timelines = [[post.text for post in own] or [""] for own in accounts.timelines()]
@@ -59,9 +58,7 @@ class Rules:
         texts = [" ".join([profile, *posts[:_LIKENED_POSTS]]) for profile, posts in pairs]
         scores += likeness(texts, [own.sentence for own in classes.values()])
         otherwise = [_OTHERWISE if own.otherwise else -np.inf for own in classes.values()]
-        return np.maximum(scores, otherwise).astype(np.float32), list(
-            _summaries(strengths, nothing)
-        )
+        return np.maximum(scores, otherwise).astype(np.float32), list(_summaries(strengths))
 
     def _keyword(self, keyword: str) -> np.ndarray:
         """1 for the profile, and up to 1 for the posts: a long timeline has most words once."""
@@ -79,16 +76,13 @@ class Rules:
         return np.asarray((2 * np.array(found[column]) - 1).clip(0))
 
 
-def _summaries(
-    strengths: Mapping[str, Mapping[str, np.ndarray]], nothing: np.ndarray
-) -> Iterator[RuleSummary]:
+def _summaries(strengths: Mapping[str, Mapping[str, np.ndarray]]) -> Iterator[RuleSummary]:
     fired = {
         label: {rule: s >= _FIRING for rule, s in own.items()} for label, own in strengths.items()
     }
     for label, own in fired.items():
-        rivals = sum(
-            (f for other in fired if other != label for f in fired[other].values()), nothing
-        )
+        rivals = [fires for other in fired if other != label for fires in fired[other].values()]
+        contested = np.any(rivals, axis=0)
         for rule, fires in own.items():
-            conflicts = float((rivals[fires] > 0).mean()) if fires.any() else None
+            conflicts = float((fires & contested).sum() / fires.sum()) if fires.any() else None
             yield RuleSummary(label, rule, float(fires.mean()), conflicts)
