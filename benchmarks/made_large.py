@@ -2,12 +2,17 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import workload
+from openpyxl import Workbook
+
+import userkind
 
 _AT_ONCE = 500_000
 
@@ -64,3 +69,25 @@ def write_tweets(data: Path, path: Path, count: int, accounts: int) -> Path:
             first, second, third = shapes[number % len(shapes)]
             file.write(f"{first}{number + 1}{second}{number * 7919 % accounts + 1}{third}\n")
     return path
+
+
+def write_platform(data: Path, sample: str, accounts: int, path: Path) -> None:
+    """JSON Lines with a post for each account: a sample's records, under new authors' ids."""
+    text = (data / sample).read_text("utf-8")
+    lines = [line for line in text.split("\n") if line.strip()]
+    records = json.loads(text) if sample.endswith(".json") else map(json.loads, lines)
+    shapes = []
+    for record in islice(records["posts"] if isinstance(records, dict) else records, 40):
+        with suppress(userkind.UserkindError):  # a like, or a notice
+            shapes.append(json.dumps(record).split(userkind.read([record]).values("id")[0]))
+    with path.open("w", encoding="utf-8") as file:
+        for number in range(accounts):
+            print(str(number + 10**8).join(shapes[number % len(shapes)]), file=file)
+
+
+def write_workbook(frame: pl.DataFrame, path: Path) -> None:
+    sheet = (book := Workbook(write_only=True)).create_sheet()
+    cells = frame.with_columns(pl.col(pl.String).str.replace_all(r"[\x00-\x1f]|^=", " "))
+    for row in (cells.columns, *cells.iter_rows()):
+        sheet.append(row)
+    book.save(path)
