@@ -1,6 +1,6 @@
 """Every command and format at three sizes: python benchmarks/commands.py DATA_FOLDER [WORD...]
 
-With words, only the rows that have one of them. It needs the extra dev, and 10 GB of temporary disk.
+With words, only the rows that have one of them. It needs the extra dev, and 15 GB of disk.
 """
 
 import gzip

@@ -116,6 +116,20 @@ def test_no_block_ends_inside_a_cell(tmp_path_factory, bios, ending, in_utf_16):
     assert {*data.values("name")} == {"Zoë"}
 
 
+@settings(max_examples=20)
+@given(st.lists(st.text('a{}"\\\n', max_size=30), min_size=1), st.sampled_from([None, 1]))
+def test_no_block_ends_inside_a_record_of_an_array(tmp_path_factory, bios, indent):
+    rows = [{"id": n, "more": {"a": {}}, "bio": f"x{bios[n % len(bios)]}x"} for n in range(200)]
+    (path := tmp_path_factory.mktemp("array") / "a.json").write_text(
+        json.dumps(rows, indent=indent)
+    )
+    with cut_small(), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("userkind.readers.blocks.BYTES", 2000)
+        patch.setattr("userkind.readers.blocks.MAX_WHOLE", 8000)
+        data = userkind.read(path, strict=True)
+    assert data.values("description") == [row["bio"] for row in rows]
+
+
 def test_a_fault_in_a_later_block_is_named_by_its_line(tmp_path, caplog):
     rows = [f'u{n},"two\nlines",{"many" if n == 250 else n}' for n in range(300)]
     rows[3] = 'u3,5" tall,3'  # a quotation mark that opens nothing
@@ -141,8 +155,8 @@ def test_a_late_date_shows_the_order_of_the_early_ones(tmp_path):
 
 def test_a_field_that_json_first_has_in_a_later_block_is_read(tmp_path):
     rows = [{"handle": f"u{n}"} | ({"bio": "poet"} if n > 150 else {}) for n in range(200)]
-    packed = gzip.compress("\n".join(map(json.dumps, rows)).encode())
-    (path := tmp_path / "a.jsonl.gz").write_bytes(packed + packed[:12])
+    packed = gzip.compress("\n".join([*map(json.dumps, rows), " " * 30_000]).encode())
+    (path := tmp_path / "a.jsonl.gz").write_bytes(packed[:-4])
     with cut_small():
         data = userkind.read(path)
     assert data.values("description") == [row.get("bio") for row in rows]

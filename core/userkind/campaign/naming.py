@@ -33,7 +33,9 @@ def names_of(data: Dataset, roster: pl.DataFrame, typing: Typing, everyone: bool
     # figure's staff write as an organization does, so the name must look like one by itself too.
     default, candidates = _default(), np.flatnonzero(sure)
     asked = Accounts(accounts[candidates].to_dict(), len(candidates))
-    for view, least in ((asked, SURE), (asked.without({*asked.columns} - {"handle", "name"}), 0)):
+    views = [(asked.without({*asked.columns} - {"handle", "name"}), 0.0)]
+    views += [] if typing.model.version == default.version else [(asked, SURE)]
+    for view, least in views:
         for name, judgement in default.judge(view).items():
             sure[candidates] &= _is_sure(default.targets[name], ORGANIZATION, judgement, least)
     return names.set(pl.Series(~sure), None)

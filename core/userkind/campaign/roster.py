@@ -55,7 +55,10 @@ class Typing:
         """The `MEASURES`, and for each target the answer and the judgement behind it."""
         views = {"whole": self.model.judge(data)}
         if self._judges_profiles:
-            views["profile"] = self.model.judge(data.without(_POSTED))
+            is_same = self.model.fields.isdisjoint(_POSTED[1:]) and not any(data.values("text"))
+            views["profile"] = (
+                views["whole"] if is_same else self.model.judge(data.without(_POSTED))
+            )
         columns = [
             pl.Series(f"{target}:{view} {part}", values)
             for view, judgements in views.items()

@@ -60,6 +60,6 @@ def blocks(source: Source, cut: Callable[[list[bytes], bytes], int | None]) -> I
         if size > MAX_WHOLE:
             raise UserkindError(
                 f"{source.summary.at(line)}: over {MAX_WHOLE >> 30} GiB would have to be read as "
-                "one piece. Save it with a record on each line, as JSON Lines."
+                "one record. Save it with a record on each line, as JSON Lines."
             )
     yield Block(line, chunks, is_last=True)

@@ -11,14 +11,13 @@ import polars as pl
 
 from userkind.errors import UserkindError
 from userkind.readers.blocks import BYTES, Block, blocks
-from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of
+from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_from
 from userkind.readers.source import STEP, Source, as_utf_8, lines_of
 from userkind.readers.summary import FileSummary
 
 MAX_CELL = 1 << 24
 _FORMATS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _SMALL = 1 << 18  # parsed before a pattern is compiled
-_BATCH = 2_000  # small enough to stay in the processor's cache
 _LINE_END = r"(?:\r\n?|\n)"
 
 
@@ -71,18 +70,13 @@ class _Table:
     def _parsed(self, text: bytes, skip: int, line: int, summary: FileSummary) -> Grid:
         lines = islice(lines_of(text), skip, None)
         rows = _rows(lines, line + skip, self._separator, summary, self._header)
-        grids = [grid_of(self._header, [], [])]
-        while batch := list(islice(rows, _BATCH)):
-            numbers, texts = zip(*batch, strict=True)
-            grids.append(grid_of(self._header, texts, numbers))
-        cells = pl.concat([grid.cells for grid in grids], rechunk=True)
-        return Grid(cells, pl.concat([grid.lines for grid in grids], rechunk=True))
+        return grid_from(self._header, rows)
 
     def _if_flawless(self, text: bytes, skip: int, line: int) -> Grid | None:
         """polars is many times faster, but misreads a flawed row without a word."""
         row = self._sound_row
         pattern = rf"^(?:[^\r\n]*\r?\n){{{skip}}}(?:{row}\r?\n)*(?:{row})?$"
-        schema = grid_of(self._header, [], []).cells.schema
+        schema = grid_from(self._header, []).cells.schema
         try:
             if not pl.Series([text]).cast(pl.String).str.contains(pattern).item():
                 return None

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from userkind.readers.summary import FileSummary
 LINE = "\0line"  # no header can be this
 HEADER_WITHIN = 50  # rows from the top
 
+_BATCH = 2_000  # small enough to stay in the processor's cache
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?(?:\0[\d.,\s]+)+", re.IGNORECASE)
 
 
@@ -60,11 +62,16 @@ def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> tuple[
     return 0, next((n for n, row in enumerate(rows) if any(row)), 0)
 
 
-def grid_of(header: Sequence[str], rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Grid:
-    """Rows as wide as their header, as a grid."""
-    columns = zip(*rows, strict=True) if rows else [()] * len(header)
-    series = [pl.Series(n, c, pl.String) for n, c in zip(_distinct(header), columns, strict=True)]
-    return Grid(pl.DataFrame(series), pl.Series(lines, dtype=pl.Int64))
+def grid_from(header: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
+    """Of rows that are as wide as their header, each with its line."""
+    schema, rows = dict.fromkeys(_distinct(header), pl.String), iter(rows)
+    frames, lines = [pl.DataFrame(schema=schema)], []
+    while batch := list(islice(rows, _BATCH)):
+        numbers, texts = zip(*batch, strict=True)
+        columns = zip(schema, zip(*texts, strict=True), strict=True)
+        frames.append(pl.DataFrame([pl.Series(name, own, pl.String) for name, own in columns]))
+        lines += numbers
+    return Grid(pl.concat(frames, rechunk=True), pl.Series(lines, dtype=pl.Int64))
 
 
 def _distinct(header: Sequence[str]) -> list[str]:

@@ -29,12 +29,11 @@ Contents = tuple[pl.DataFrame, Grid | None]
 def read_json(source: Source) -> Iterator[Callable[[FileSummary], Contents]]:
     """A way to parse each block: into the records that a reader knew, and the rest as a table."""
     start = source.head.decode("utf-8-sig", "replace").split("\n")
-    # A page of an API's records can be a line that is longer than the head.
-    is_lines = json_text.is_lines(start) or (len(start) == 1 and start[0].startswith("{"))
-    source.summary.format = (
-        "JSON Lines" if is_lines and (any(start[1:]) or len(source.head) >= STEP) else "JSON"
-    )
-    for block in blocks(source, lambda _, text: text.find(b"\n") + 1 if is_lines else None):
+    # A first line that goes on past the head is a page of an API's records, or else an array.
+    is_lines = start[0].startswith("{") if len(start) == 1 else json_text.is_lines(start)
+    is_several = any(start[1:]) or len(source.head) >= STEP
+    source.summary.format = "JSON Lines" if is_lines and is_several else "JSON"
+    for block in blocks(source, json_text.line_end if is_lines else json_text.RecordEnds()):
         yield partial(_contents, block, is_lines)
 
 

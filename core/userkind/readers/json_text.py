@@ -9,6 +9,7 @@ from userkind.readers.summary import FileSummary
 
 MAX_DEPTH = 100
 
+_NO_MARKS = bytes({*range(256)} - {*b'"{}'})
 _BETWEEN = re.compile(r"[\s,\[\]\x1e\ufeff]*")
 _ONE_LINE_RECORD = re.compile(r'[\[,]?\{(?>.*?"\s*:).*\}[\s,\]]*+')
 # Text that was cut to length may end in half an emoji, which is no character at all.
@@ -22,6 +23,41 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda w: None if w == 
 def is_lines(start: list[str]) -> bool:
     """Whether a text that starts with these lines has a record on each."""
     return any(_ONE_LINE_RECORD.fullmatch(line) for line in start[:20])
+
+
+def line_end(before: list[bytes], text: bytes) -> int:
+    """Where to cut JSON Lines, as `blocks` asks."""
+    return text.find(b"\n") + 1
+
+
+class RecordEnds:
+    """Finds where to cut an array, or indented records: outside all braces."""
+
+    def __init__(self) -> None:
+        self._depth = self._chunks = 0
+        self._in_text, self._escape = False, b""
+
+    def __call__(self, before: list[bytes], text: bytes) -> int | None:
+        for chunk in before[self._chunks :]:
+            self._follow(chunk)
+        start = 0
+        while end := text.find(b"}", start) + 1:
+            self._follow(text[start:end])
+            if self._depth <= 0 and not self._in_text:
+                self._depth = self._chunks = 0
+                return end
+            start = end
+        self._follow(text[start:])
+        self._chunks = len(before) + 1
+        return None
+
+    def _follow(self, text: bytes) -> None:
+        bare = (self._escape + text).replace(b"\\\\", b"").replace(b'\\"', b"")
+        self._escape = b"\\" * bare.endswith(b"\\")
+        runs = bare.translate(None, _NO_MARKS).split(b'"')
+        outside = b"".join(runs[self._in_text :: 2])
+        self._depth += outside.count(b"{") - outside.count(b"}")
+        self._in_text ^= len(runs) % 2 == 0
 
 
 def values(line: int, text: str, summary: FileSummary) -> Iterator[tuple[int, Any]]:

@@ -5,13 +5,15 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain, islice
+from typing import Any
 
 import polars as pl
 
 from userkind.errors import UserkindError, listing
 from userkind.fields import DATA_URL, field_name
 from userkind.readers import blocks
-from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of
+from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_from
 from userkind.readers.source import Source, check_expansion
 from userkind.readers.summary import FileSummary
 
@@ -22,29 +24,40 @@ _ROW_BYTES = 16  # at the least, in memory
 
 def sheets_of(source: Source) -> dict[str, list[list[str]]]:
     """The rows of each sheet of a workbook."""
-    from python_calamine import CalamineWorkbook
-
     with _reading(source.summary, "Excel"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(source.whole()))
-        sheets = {}
-        for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            cells = sheet.to_python(skip_empty_area=False)
-            sheets[name] = [list(map(_cell_text, row)) for row in cells]
-    return sheets or {"": []}
+        return {name: list(map(_texts, rows)) for name, rows in _sheets(source)} or {"": []}
 
 
 def read_workbook(source: Source, named: Collection[str]) -> Grid:
     """The sheet with the likeliest header."""
-    sheets = sheets_of(source)
-    headers = {name: find_header(rows[:HEADER_WITHIN], named) for name, rows in sheets.items()}
-    best = max(headers, key=lambda name: headers[name][0])
-    if others := [name for name, (known, _) in headers.items() if known and name != best]:
+    known, best = {}, ("", grid_from([], []))
+    with _reading(source.summary, "Excel"):
+        for name, rows in _sheets(source):
+            top = list(islice(rows, HEADER_WITHIN))
+            known[name], place = find_header(list(map(_texts, top)), named)
+            if top and (not best[1].cells.width or known[name] > known[best[0]]):
+                body = enumerate(chain(top[place + 1 :], rows), place + 2)
+                filled = ((line, _texts(row)) for line, row in body if row.count("") < len(row))
+                best = name, grid_from(_texts(top[place]), filled)
+    if others := [name for name, count in known.items() if count and name != best[0]]:
         source.summary.remark(
-            f'read the sheet "{best}" only. To read {listing(others)}, save each as its own file.'
+            f'read the sheet "{best[0]}" only. '
+            f"To read {listing(others)}, save each as its own file."
         )
-    rows, first = sheets[best], headers[best][1] + 1
-    return grid_of(rows[first - 1] if rows else [], rows[first:], range(first + 1, len(rows) + 1))
+    return best[1]
+
+
+def _sheets(source: Source) -> Iterator[tuple[str, Iterator[list[Any]]]]:
+    from python_calamine import CalamineWorkbook
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(source.whole()))
+    for name in book.sheet_names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        yield name, sheet.iter_rows() if sheet.start else iter([])
+
+
+def _texts(row: list[Any]) -> list[str]:
+    return [cell if type(cell) is str else _cell_text(cell) for cell in row]
 
 
 def read_parquet(source: Source) -> Grid:
