@@ -281,7 +281,7 @@ def test_any_text_survives_any_dialect(tmp_path_factory, accounts, separator, en
 
 def test_a_file_that_unpacks_beyond_the_limit_is_refused(read):
     with pytest.raises(UserkindError, match="unpacks to over 1,000 times"):
-        read(bz2.compress(b"handle\n") + bz2.compress(b"a" * 2**20) * 300)
+        read(bz2.compress(b'{"a":"') + bz2.compress(b"a" * 2**20) * 300)
 
 
 def test_an_account_may_list_its_posts(read):

@@ -198,7 +198,7 @@ def methods(report: Report) -> Iterator[str]:
             "quotes, replies to or reposts. In-degree and PageRank (damping 0.85) are of the whole "
             "network, and betweenness is of directed paths among the participants"
             + (f", from a random {sources:,} of them" if sources else "")
-            + "; all were computed with networkx."
+            + "; all are as networkx defines them."
         )
     if not report.name_individuals:
         yield f"An account is named only if it is an organization with {SURE:.0%} probability."

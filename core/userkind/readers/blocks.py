@@ -10,7 +10,7 @@ from userkind.errors import UserkindError
 from userkind.readers.source import MAX_WHOLE, Source
 
 # A block ends soon after it has as many of either.
-BYTES, LINES = 1 << 25, 100_000
+BYTES, LINES, CELLS = 1 << 25, 100_000, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,16 @@ class Block:
         yield b"".join(begun)
 
 
-def blocks(source: Source, cut: Callable[[list[bytes], bytes], int | None]) -> Iterator[Block]:
+def rows_of(width: int) -> int:
+    """How many rows make a block, in a table with so many columns."""
+    return min(LINES, CELLS // max(width, 1))
+
+
+def blocks(
+    source: Source, cut: Callable[[list[bytes], bytes], int | None], width: int = 1
+) -> Iterator[Block]:
     """`cut` takes a block's chunks and the next one, and finds where a record ends in that."""
+    most_lines = rows_of(width)
     newline = ord("\r" if b"\r" in source.head and b"\n" not in source.head else "\n")
 
     def count(chunk: bytes) -> int:
@@ -51,7 +59,7 @@ def blocks(source: Source, cut: Callable[[list[bytes], bytes], int | None]) -> I
     chunk = source.read()
     while chunk:
         following = source.read()
-        if following and (size >= BYTES or lines >= LINES) and (end := cut(chunks, chunk)):
+        if following and (size >= BYTES or lines >= most_lines) and (end := cut(chunks, chunk)):
             yield Block(line, [*chunks, chunk[:end]], is_last=False)
             line += lines + count(chunk[:end])
             chunks, chunk, size, lines = [], chunk[end:], 0, 0

@@ -11,13 +11,14 @@ import polars as pl
 
 from userkind.errors import UserkindError
 from userkind.readers.blocks import BYTES, Block, blocks
-from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_from
+from userkind.readers.grid import HEADER_WITHIN, Grid, check_width, find_header, grid_from
 from userkind.readers.source import STEP, Source, as_utf_8, lines_of
 from userkind.readers.summary import FileSummary
 
 MAX_CELL = 1 << 24
 _FORMATS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _SMALL = 1 << 18  # parsed before a pattern is compiled
+_MOST_REREAD = 2_000_000  # lines of a block; each open quote could swallow all that follow
 _LINE_END = r"(?:\r\n?|\n)"
 
 
@@ -27,7 +28,7 @@ def read_delimited(
     """A way to parse each block. `named` are the headers that the user gave fields to."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     table = _Table(source, named)
-    return (partial(table.grid, block) for block in blocks(source, table.cut))
+    return (partial(table.grid, block) for block in blocks(source, table.cut, table.width))
 
 
 class _Table:
@@ -40,22 +41,30 @@ class _Table:
         summary.format = _FORMATS[self._separator]
         rows = _rows(lines[self._place :], self._place + 1, self._separator, summary, [])
         _, self._header = next(rows, (0, []))
+        self.width, self._path = len(self._header), summary.path
+        check_width(self.width, summary)
         mark = self._separator.replace("\t", r"\t").replace("|", r"\|")
         cell = rf'(?:"[^"]*(?:""[^"]*)*"|[^"\r\n{mark}]*)'
-        self._sound_row = rf"{cell}(?:{mark}{cell}){{{max(len(self._header) - 1, 0)}}}"
+        self._sound_row = rf"{cell}(?:{mark}{cell}){{{max(self.width - 1, 0)}}}"
 
     def cut(self, before: list[bytes], text: bytes) -> int | None:
         """The end of a line that is not in a quoted cell.
 
         One stray quotation mark would upset a count of them, so sound rows to follow weigh more.
         """
+        if (size := sum(map(len, before))) > BYTES + 4 * MAX_CELL:
+            raise UserkindError(
+                f"{self._path} has a row of over {MAX_CELL >> 18} MiB. Is it a table?"
+            )
+        if b"\n" not in text and b"\r" not in text:
+            return None
         sound_rows = re.compile(f"(?>{self._sound_row}{_LINE_END}){{20}}".encode())
         quotes, counted = sum(chunk.count(b'"') for chunk in before), 0
         places: dict[tuple[bool, bool], int] = {}
         for end in islice(re.finditer(rb"\r\n|\r(?=.)|\n", text), 500):
             quotes, counted = quotes + text.count(b'"', counted, end.end()), end.end()
             places.setdefault((bool(sound_rows.match(text, counted)), quotes % 2 == 0), counted)
-        if sum(map(len, before)) < BYTES + MAX_CELL:
+        if size < BYTES + MAX_CELL:
             places.pop((False, False), None)
         return places[max(places)] if places else None
 
@@ -84,6 +93,8 @@ class _Table:
                 text, has_header=False, separator=self._separator, skip_lines=skip, schema=schema
             )
         except pl.exceptions.PolarsError:  # not UTF-8 throughout, or too wide for a pattern
+            return None
+        if len(text) > MAX_CELL and any((c.str.len_bytes() > MAX_CELL).any() for c in cells):
             return None
         lines = pl.int_range(len(cells), eager=True)
         if text.count(b"\n") != skip + len(cells):
@@ -118,11 +129,21 @@ def _rows(
     named_width = max((n for n, cell in enumerate(header, 1) if cell.strip()), default=0)
     while True:
         taken = feed.taken = []
+        if feed.given_back > _MOST_REREAD:
+            raise UserkindError(
+                f'{summary.at(number)}: too many quotation marks (") are not closed. '
+                "Export the file again."
+            )
         try:
             row = next(reader)
         except StopIteration:
             return
         except csv.Error:
+            if len(taken[0]) > MAX_CELL:
+                feed.give_back()
+                summary.skip(number, f"the row is over {MAX_CELL >> 20} million characters long.")
+                number += 1
+                continue
             # Typed by hand, or tab-separated with no quoting: `"Vegan" cook`.
             paired = taken[0].count('"') % 2 == 0
             row = _lenient(taken[0], separator) if paired else taken[0].rstrip().split(separator)
@@ -151,6 +172,7 @@ class _Feed:
 
     def __init__(self, lines: Iterable[str]) -> None:
         self.taken: list[str] = []
+        self.given_back = 0
         self._lines = iter(lines)
         self._again: deque[str] = deque()
 
@@ -165,4 +187,5 @@ class _Feed:
     def give_back(self) -> None:
         """Offer all but the first line of the last row again."""
         self._again.extendleft(reversed(self.taken[1:]))
+        self.given_back += len(self.taken) - 1
         del self.taken[1:]

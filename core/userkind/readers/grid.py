@@ -8,11 +8,13 @@ from itertools import islice
 
 import polars as pl
 
+from userkind.errors import UserkindError
 from userkind.fields import field_of, plain
 from userkind.readers.cells import trimmed
 from userkind.readers.summary import FileSummary
 
 LINE = "\0line"  # no header can be this
+MAX_COLUMNS = 5_000
 HEADER_WITHIN = 50  # rows from the top
 
 _BATCH = 2_000  # small enough to stay in the processor's cache
@@ -60,6 +62,13 @@ def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> tuple[
     if rows and score(place)[0]:
         return score(place)[0], place
     return 0, next((n for n, row in enumerate(rows) if any(row)), 0)
+
+
+def check_width(columns: int, summary: FileSummary) -> None:
+    if columns > MAX_COLUMNS:
+        raise UserkindError(
+            f"{summary.path} has over {MAX_COLUMNS:,} columns. Save it with those that you need."
+        )
 
 
 def grid_from(header: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:

@@ -44,8 +44,9 @@ def taken_in(
     for number in range(len(inputs)):
         own = list(_finished(place.folder, number))
         files.append(summed([summary for summary, _ in own], manner))
+        most_rows = blocks.rows_of(len(files[-1].ignored))
         for piece, (summary, weight) in enumerate(own):
-            if not runs or rows_in_run >= blocks.LINES or size_of_run >= 2 * blocks.BYTES:
+            if not runs or rows_in_run >= most_rows or size_of_run >= 2 * blocks.BYTES:
                 runs.append([])
                 rows_in_run = size_of_run = 0
             path = _paths(place.folder, number, piece)[0]

@@ -9,16 +9,18 @@ import msgspec
 import polars as pl
 
 from userkind import discovery
+from userkind.errors import UserkindError
 from userkind.fields import field_name, field_of
 from userkind.plugin import Activity, Reader
 from userkind.readers import json_text
 from userkind.readers.blocks import Block, blocks
-from userkind.readers.grid import LINE, Grid
+from userkind.readers.grid import LINE, Grid, check_width
 from userkind.readers.records import ActivityBatches
 from userkind.readers.source import STEP, Source
 from userkind.readers.summary import FileSummary
 
-_BATCH = 5_000
+_BATCH = 2_000
+_MOST_CELLS = 40_000_000  # of a block, which has room for a tenth as many that are filled
 _FLAT = frozenset({str, int, float, bool, type(None)})
 _ENVELOPES = 3  # one inside another
 _ENVELOPE = frozenset({"meta", "errors", "__twarc", "cursor", "search_metadata", "next_cursor"})
@@ -80,6 +82,7 @@ class _Sorter:
         self._shortcut = _NO_SHORTCUT
         self._is_table = False
         self._rows: list[dict[str, Any]] = []
+        self._names: set[str] = set()
         self._frames: list[pl.DataFrame] = []
 
     def take_text(self, line: int, text: bytes) -> None:
@@ -148,6 +151,13 @@ class _Sorter:
     def _flush(self) -> None:
         if rows := self._rows:
             names = dict.fromkeys(name for row in rows for name in row)
+            self._names |= names.keys()
+            check_width(len(self._names), self._summary)
+            if len(self._names) * len(self._frames) * _BATCH > _MOST_CELLS:
+                raise UserkindError(
+                    f"The records of {self._summary.path} have too few fields in common to make a "
+                    "table. Save them with the fields that you need."
+                )
             schema = {name: pl.Int64 if name == LINE else pl.String for name in names}
             self._frames.append(pl.DataFrame(rows, schema=schema))
             self._rows = []

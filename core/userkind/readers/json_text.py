@@ -68,9 +68,9 @@ def values(line: int, text: str, summary: FileSummary) -> Iterator[tuple[int, An
         line += text.count("\n", counted, start)
         counted = start
         try:
-            value, end = _DECODER.raw_decode(text, start)
+            value, end = _decoded(text, start)
         except (ValueError, RecursionError) as error:
-            summary.skip(line, _complaint(error, text))
+            summary.skip(line, _complaint(error))
             end = _next_record(text, start)
             continue
         if isinstance(value, dict):
@@ -80,9 +80,24 @@ def values(line: int, text: str, summary: FileSummary) -> Iterator[tuple[int, An
             end = _next_record(text, start)
 
 
-def _complaint(error: Exception, text: str) -> str:
+def _decoded(text: str, start: int) -> tuple[Any, int]:
+    """From a slice, since each error takes time in line with all the text before it."""
+    length = 1 << 14
+    while True:
+        try:
+            value, end = _DECODER.raw_decode(text[start : start + length])
+            return value, start + end
+        except json.JSONDecodeError as error:
+            is_cut = error.pos > length - 16 or error.msg.startswith("Unterminated")
+            if not is_cut or start + length >= len(text):
+                raise
+        length *= 8
+
+
+def _complaint(error: Exception) -> str:
     if not isinstance(error, json.JSONDecodeError):
         return "the record is nested too deeply, or holds too long a number."
+    text = error.doc
     if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
         return "the record is cut short."
     if text[: error.pos].rstrip().endswith(",") and text[error.pos] in "]}":

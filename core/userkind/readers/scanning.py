@@ -22,7 +22,7 @@ from userkind.readers.layout import Rows
 from userkind.readers.narrowing import When
 from userkind.readers.one_file import Manner, read_file
 from userkind.readers.reading import Reading, announce, filled_in
-from userkind.readers.records import ANY, numbered
+from userkind.readers.records import ANY, KEPT, numbered
 from userkind.readers.sizing import worth_workers
 from userkind.readers.sorting import assembled
 from userkind.readers.summary import FileSummary
@@ -112,7 +112,7 @@ def scan(
         job = [given.stamp for given in inputs], reading.manner, reading.narrowing, topic
         place = stack.enter_context(workplace(home_of(work_dir), most, job, workers, scheduler))
         runs, files, size = taken_in(place, inputs, reading.manner)
-        yield _archive(place, runs, files, reading, _parts(filled_in(files)[ANY], size))
+        yield _archive(place, runs, files, reading, _parts(filled_in(files), size))
 
 
 def scanned(*given: Any, **options: Any) -> AbstractContextManager[Archive]:
@@ -122,10 +122,13 @@ def scanned(*given: Any, **options: Any) -> AbstractContextManager[Archive]:
     return scan(*given, **options)
 
 
-def _parts(records: int, size: int) -> int:
+def _parts(filled: Mapping[str, int], size: int) -> int:
     """How many depends on the input alone, and so the answers do too."""
+    records, kept = filled[ANY], sum(name.startswith(KEPT) for name in filled)
     fewest = min(_FEWEST_PARTS, records // _SMALLEST_PART)
-    return max(1, fewest, ceil(records / (2 * blocks.LINES)), ceil(size / (4 * blocks.BYTES)))
+    return max(
+        1, fewest, ceil(records / (2 * blocks.rows_of(kept))), ceil(size / (4 * blocks.BYTES))
+    )
 
 
 def _read_here(inputs: Sequence[Input], manner: Manner) -> tuple[pl.DataFrame, list[FileSummary]]:

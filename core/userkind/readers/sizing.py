@@ -10,6 +10,7 @@ from userkind.readers.typed_tables import parquet_rows
 # Below both, it fits in about a gigabyte and is done before other processes would pay.
 RECORDS, BYTES = 300_000, 1 << 27
 _RECORDS_EACH, _BYTES_EACH = 50_000, 1 << 25
+_WIDTH = 40  # a longer row counts as several
 _SAMPLE = 8  # steps
 _TINY = 1 << 16  # bytes, even of the best packed
 
@@ -29,10 +30,12 @@ def worth_workers(inputs: Sequence[Input]) -> int:
 def _amounts(given: Input) -> tuple[float, float]:
     """Its records, and its bytes once it is unpacked."""
     with opened(given, strict=False) as source:
-        if source.kind() == "parquet":
+        if (kind := source.kind()) == "parquet":
             return parquet_rows(source), given.size * 3
-        if source.kind() == "workbook":
+        if kind == "workbook":
             return 0, given.size
         sample = b"".join(source.read() for _ in range(_SAMPLE))
         scale = given.size / source.file.tell() if len(sample) >= STEP else 1
-    return max(sample.count(b"\n"), sample.count(b"\r")) * scale, len(sample) * scale
+    lines = max(map(sample.count, (b"\n", b"\r")))
+    cells = max(map(sample.count, (b",", b";", b"\t"))) if kind == "text" else 0
+    return max(lines, cells / _WIDTH) * scale, len(sample) * scale

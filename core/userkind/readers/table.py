@@ -16,6 +16,7 @@ from userkind.readers.summary import FileSummary
 _COUNTS = (*COUNT_FIELDS, *RECEIVED, "original_reposts", "original_likes")
 _IDS = ("id", "post_id", "reply_to", "quote_of", "repost_of", "original_author_id", "reposter_id")
 _HANDLES = ("handle", "original_handle", "reposter_handle", "replied_author", "quoted_author")
+_MOST_LISTED = 2_500_000  # in one block; as texts, so many would not fit in it
 _VERBATIM = ("name", "text", "posts")
 _REPOST_WORDS = ("retweet", "retweeted", "repost", "reblog", "rt")
 
@@ -41,7 +42,7 @@ def read_table(grid: Grid, layout: Layout, summary: FileSummary) -> pl.DataFrame
     summary.rows, summary.columns = layout.rows, layout.headers
     summary.ignored = [header for header in grid.cells.columns if header not in used]
     summary.records += len(frame)
-    parts = _posts(frame) if layout.rows == "posts" else _accounts(frame)
+    parts = _posts(frame) if layout.rows == "posts" else _accounts(frame, summary)
     records = stacked(part.select(c for c in part.columns if _is_recorded(c)) for part in parts)
     return records.sort("row", maintain_order=True) if len(parts) > 1 else records
 
@@ -125,10 +126,12 @@ def _without_broken(
     return frame.filter(~pl.col("row").is_in(list(problems))) if problems else frame
 
 
-def _accounts(frame: pl.DataFrame) -> list[pl.DataFrame]:
+def _accounts(frame: pl.DataFrame, summary: FileSummary) -> list[pl.DataFrame]:
     profiles = frame.with_columns(kind=pl.lit("profile"))
     if "posts" not in frame:
         return [profiles]
+    if frame.select(pl.col("posts").str.count_matches(",").sum()).item() > _MOST_LISTED:
+        raise UserkindError(f"{summary.path} lists too many posts in its cells. Give each a row.")
     posts = pl.DataFrame(
         [
             (row, *post)

@@ -13,7 +13,7 @@ import polars as pl
 from userkind.errors import UserkindError, listing
 from userkind.fields import DATA_URL, field_name
 from userkind.readers import blocks
-from userkind.readers.grid import HEADER_WITHIN, Grid, find_header, grid_from
+from userkind.readers.grid import HEADER_WITHIN, Grid, check_width, find_header, grid_from
 from userkind.readers.source import Source, check_expansion
 from userkind.readers.summary import FileSummary
 
@@ -53,6 +53,7 @@ def _sheets(source: Source) -> Iterator[tuple[str, Iterator[list[Any]]]]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(source.whole()))
     for name in book.sheet_names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        check_width(sheet.width, source.summary)
         yield name, sheet.iter_rows() if sheet.start else iter([])
 
 
@@ -69,7 +70,8 @@ def read_parquet(source: Source) -> Grid:
 def parquet_blocks(source: Source) -> Iterator[Callable[[FileSummary], Grid]]:
     """A way to load each block of rows."""
     table, rows = _scanned(source)
-    step = max(1, min(blocks.LINES, rows * blocks.BYTES // (4 * source.summary.size)))
+    most = blocks.rows_of(len(table.collect_schema()))
+    step = max(1, min(most, rows * blocks.BYTES // (4 * source.summary.size)))
     for start in range(0, rows or 1, step):
         share = min(step, rows) / (rows or 1)
         yield partial(_parquet_grid, table.slice(start, step), start, start + step >= rows, share)
@@ -83,6 +85,7 @@ def _scanned(source: Source) -> tuple[pl.LazyFrame, int]:
     with _reading(source.summary, "Parquet"):
         table = pl.scan_parquet(source.seekable())
         rows: int = table.select(pl.len()).collect().item()
+        check_width(len(table.collect_schema()), source.summary)
     check_expansion(rows * _ROW_BYTES, source.summary)
     return table, rows
 
