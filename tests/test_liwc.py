@@ -80,6 +80,12 @@ def test_each_kind_of_entry(text, expected):
     assert counts(text, "\ufeff" + DIC.replace("\n", "\t \r\n")) == expected
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_a_dictionary_as_windows_saves_it(encoding):
+    saved = f"{DIC}café\t1\nfröhlich*\t3\nl’été\t5\n".replace("\n", "\r\n").encode(encoding)
+    assert counts("Café, fröhliche l'été", saved) == {"person": 1, "feeling": 1, "hedge": 1}
+
+
 def test_the_counts_that_need_no_dictionary():
     found = features("Merry rowers, everywhere! Really (yes)? https://example.org/a.b")
     assert (found["dic"], found["sixltr"], found["comma"], found["period"]) == (40, 20, 20, 0)
@@ -103,7 +109,8 @@ def test_a_text_counts_the_same_in_any_batch(texts):
         ("%\n%\nmerry\t1\n", "no category"),
         ("%\n1\tglad\n%\nmerry\t2\n", "line 4 has the category 2"),
         ("%\n1\tglad\n%\nmerry\n", 'line 4, "merry"'),
-        (DIC.encode("utf-16"), "UTF-8"),
+        (bytes(range(256)), "not plain text"),
+        ("%\n1\tglad\n1\tsad\n%\n", "number 1 to two categories"),
     ],
 )
 def test_a_bad_dictionary_is_refused_by_line(dic, message):

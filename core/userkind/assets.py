@@ -1,6 +1,7 @@
 """Files that a user supplies to extractors. A model knows each by its checksum, and holds none."""
 
 import hashlib
+import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -8,6 +9,20 @@ from userkind.errors import UserkindError, listing
 from userkind.files import PathLike
 
 MAX_BYTES = 1 << 30
+_BLOCK = 1 << 20
+
+
+def read_at_most(path: PathLike, most: int, what: str) -> bytes:
+    """A whole file, unless it has more than `most` bytes."""
+    with Path(path).open("rb") as file:
+        size, blocks = os.fstat(file.fileno()).st_size, []
+        # A pipe or a device gives its size as 0, and might never end.
+        while size <= most and (block := file.read(_BLOCK if blocks else size + 1)):
+            size = size + len(block) if blocks else len(block)
+            blocks.append(block)
+    if size > most:
+        raise UserkindError(f"{path} is over {most >> 20:,} MiB, the most that {what} may have.")
+    return b"".join(blocks)
 
 
 def read_assets(
@@ -25,11 +40,10 @@ def read_assets(
                 " One that only training reads is not given again to predict."
             )
         try:
-            with Path(path).open("rb") as file:
-                if name in wanted and Path(path).stat().st_size > MAX_BYTES:
-                    raise UserkindError(f"The asset {name}, {path}, is over 1 GiB.")
-                if name in wanted:
-                    contents[name] = file.read()
+            if name in wanted:
+                contents[name] = read_at_most(path, MAX_BYTES, "an asset")
+            else:
+                Path(path).open("rb").close()
         except OSError as error:
             raise UserkindError(
                 f"Cannot read the asset {name}, {path}: {error.strerror}."

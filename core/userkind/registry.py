@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,10 +13,16 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from userkind.assets import read_at_most
 from userkind.errors import UserkindError, blaming, listing
 from userkind.files import PathLike, encoding_of, shipped
 from userkind.plugin import Context, Extractor, Settings
 
+MAX_TOML_BYTES, MAX_DEPTH = 1 << 20, 32
+# Looked for first, since tomllib's time and memory grow with the square of a dotted key's length.
+_DEEP_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}"""
+)
 _SECTIONS = ("extractors", "rules", "parents", "heads", "modalities", "baselines")
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
@@ -210,7 +217,8 @@ def _extended(body: dict[str, Any]) -> dict[str, Any]:
 
 def _changed(body: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
     for section in _SECTIONS:
-        items, present = change.get(section), body.get(section, {})
+        items, present = change.get(section), body.get(section)
+        present = present if isinstance(present, dict) else {}
         for name, item in items.items() if isinstance(items, dict) else ():
             if item is False and name not in present:
                 raise UserkindError(
@@ -232,8 +240,24 @@ def _merge(base: Any, change: Any) -> Any:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    if not (content := read_at_most(path, MAX_TOML_BYTES, "a campaign or recipe file")):
+        raise UserkindError(f"{path} is empty.")
+    too_deep = UserkindError(f"{path} has tables or lists nested more than {MAX_DEPTH} deep.")
     try:
-        content = path.read_bytes()
-        return tomllib.loads(content.decode(encoding_of(content) or "utf-8"))
+        text = content.decode(encoding_of(content) or "utf-8")
+        found = None if _DEEP_KEY.search(text) else tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
     except ValueError as error:
-        raise UserkindError(f"{path} is not valid TOML: {error}") from None
+        raise UserkindError(
+            f"{path} is not valid TOML: {error}. Save it as plain text, with words in straight "
+            "quotes, a point in decimals, and / in paths."
+        ) from None
+    if found is None or _is_deeper(found, MAX_DEPTH):
+        raise too_deep
+    return found
+
+
+def _is_deeper(value: Any, depth: int) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return depth < 0 or any(_is_deeper(item, depth - 1) for item in inner)

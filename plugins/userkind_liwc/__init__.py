@@ -15,12 +15,15 @@ from userkind.plugin import (
     Extractor,
     Settings,
     UserkindError,
+    encoding_of,
     hookimpl,
     one_field,
     texts_of,
 )
 from userkind_liwc.dictionary import Dictionary
 from userkind_liwc.texts import MARKS, Texts
+
+MAX_BYTES = 4 << 20
 
 
 class Liwc(Extractor):
@@ -60,11 +63,14 @@ class Liwc(Extractor):
 @lru_cache(maxsize=4)
 def _dictionary(content: bytes | None) -> Dictionary:
     if content is None:
-        content = gzip.decompress(files(__name__).joinpath("empath.dic.gz").read_bytes())
+        empath = files(__name__).joinpath("empath.dic.gz").read_bytes()
+        return Dictionary(gzip.decompress(empath).decode())
     try:
-        return Dictionary(content.decode("utf-8-sig"))
+        if not 0 < len(content) <= MAX_BYTES:
+            raise UserkindError(f"it is over {MAX_BYTES >> 20} MiB." if content else "it is empty.")
+        return Dictionary(content.decode(encoding_of(content) or "utf-8"))
     except UnicodeDecodeError:
-        raise UserkindError("The asset liwc is not text in UTF-8. Save it again as that.") from None
+        raise UserkindError("The asset liwc is not plain text. Save it again in UTF-8.") from None
     except UserkindError as error:
         raise UserkindError(f"The asset liwc cannot be used: {error}") from None
 

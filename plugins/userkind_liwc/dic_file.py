@@ -7,6 +7,10 @@ from unicodedata import normalize
 
 from userkind.plugin import UserkindError
 
+# The patterns' time, and the size of the tables for counting, grow with the products of these.
+MAX_LINE, MAX_CATEGORIES, MAX_DEPTH, MAX_FOR_ENTRY = 500, 1000, 10, 100
+MAX_ENTRIES, MAX_WORD_BYTES = 100_000, 1_500_000
+
 _CATEGORY = re.compile(r"\s*(\d+)\s+(.+?)(?:\s+\(.*\))?\s*")
 # 131, or <of>131/125 by the next word, or (02 134)125/464 by the categories of the word before.
 _CODE = re.compile(r"(?:<([^>]+)>|\(([\d\s]+)\))?(\d+)(?:/(\d+))?")
@@ -40,17 +44,15 @@ class Entry:
 
 def parse(text: str) -> tuple[list[str], list[Entry]]:
     """The names of the categories, and the entries. One that is listed twice has both lists."""
-    lines = list(enumerate(normalize("NFKC", text).lower().replace("’", "'").splitlines(), start=1))
-    marks = [number for number, line in lines if line.strip() == "%"][:2]
+    lines = list(_lines(text))
+    marks = [place for place, (_, line) in enumerate(lines) if line.strip() == "%"][:2]
     if len(marks) < 2:
         raise UserkindError(
             "it is no LIWC dictionary, whose categories lie between two lines of %."
         )
-    header = _Header(lines[marks[0] : marks[1] - 1])
+    header = _Header(lines[marks[0] + 1 : marks[1]])
     entries: dict[object, Entry] = {}
-    for number, line in lines[marks[1] :]:
-        if not line.strip():
-            continue
+    for number, line in lines[marks[1] + 1 :]:
         found = _TABBED_ENTRY.fullmatch(line.strip()) or _ENTRY.fullmatch(line.strip())
         if not found:
             raise UserkindError(f'line {number}, "{line[:40]}", is not a word and its categories.')
@@ -63,7 +65,24 @@ def parse(text: str) -> tuple[list[str], list[Entry]]:
                 entry.choices.append((choice, then, otherwise))
             else:
                 entry.categories |= then | otherwise
+        _limit(len(entry.categories) + len(entry.choices), MAX_FOR_ENTRY, "categories", number)
+        _limit(len(entries), MAX_ENTRIES, "entries")
+    spelt = sum(len(word.encode()) for entry in entries.values() for word in entry.words)
+    _limit(spelt, MAX_WORD_BYTES, "bytes of words")
     return header.names, list(entries.values())
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
+    for number, written in enumerate(text.splitlines(), start=1):
+        if line := normalize("NFKC", written).lower().replace("’", "'").rstrip():
+            _limit(len(line), MAX_LINE, "characters", number)
+            yield number, line
+
+
+def _limit(count: int, most: int, what: str, line: int = 0) -> None:
+    if count > most:
+        raise UserkindError(f"{f'line {line}' if line else 'it'} has over {most:,} {what}.")
 
 
 class _Header:
@@ -78,6 +97,10 @@ class _Header:
             if code is None:  # a heading, such as "Other Grammar", which only ends a branch
                 above.pop()
                 continue
+            if code in self._lineage:
+                raise UserkindError(f"its header gives the number {code} to two categories.")
+            _limit(len(above), MAX_DEPTH, "levels of categories")
+            _limit(len(self.names) + 1, MAX_CATEGORIES, "categories")
             self._lineage[code] = [place for _, place in above]
             self.names.append(name)
         if not self.names:
@@ -89,7 +112,7 @@ class _Header:
             indent = len(line.expandtabs()) - len(line.expandtabs().lstrip())
             if found := _CATEGORY.fullmatch(line):
                 yield indent, int(found[1]), found[2]
-            elif line.strip():
+            else:
                 yield indent, None, line
 
     def with_parents(self, code: str, line: int) -> set[int]:

@@ -3,6 +3,7 @@
 from userkind.accounts import Post
 from userkind.errors import UserkindError, listing, needing
 from userkind.fields import ANY_DATA_URL, WEB_ADDRESS, is_default_picture
+from userkind.files import encoding_of
 from userkind.plugin.backbone import Backbone, BackboneOptions, Unusable
 from userkind.plugin.digests import Digests
 from userkind.plugin.extractor import (
@@ -63,6 +64,7 @@ __all__ = [
     "Trainable",
     "Unusable",
     "UserkindError",
+    "encoding_of",
     "folded",
     "hookimpl",
     "html_to_text",

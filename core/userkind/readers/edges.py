@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import polars as pl
 
@@ -14,6 +15,8 @@ from userkind.readers.grid import HEADER_WITHIN
 from userkind.readers.source import Source, lines_of, opened
 from userkind.readers.summary import counted
 from userkind.readers.typed_tables import read_parquet, sheets_of
+
+MAX_EDGES, MAX_BYTES = 10_000_000, 1 << 29
 
 _ENDS = (
     *(("source", "target"), ("from", "to"), ("src", "dst"), ("node1", "node2")),
@@ -34,13 +37,15 @@ def read_edges(path: PathLike) -> list[tuple[str, str]]:
         rows, summary = _rows(source), source.summary
     lines, cells = _ends(rows, summary.path)
     ends = pl.DataFrame(cells, ["first", "second"], orient="row").select(tidy.trimmed(pl.all()))
-    ends = ends.with_columns(line=pl.Series(lines))
+    both = pl.col("first", "second")
+    listed = both.str.extract_all(r"""[^\s,;|\[\]'"][^,;|\[\]'"]*""")
+    ends = ends.with_columns(listed, line=pl.Series(lines))
+    sizes = ends.select(both.list.len().cast(pl.Int64).fill_null(0).clip(1))
+    _check_size(summary.path, int((sizes["first"] * sizes["second"]).sum()))
     for end in "first", "second":
-        listed = pl.col(end).str.extract_all(r"""[^\s,;|\[\]'"][^,;|\[\]'"]*""")
-        ends = ends.with_columns(listed).explode(end, empty_as_null=True)
+        ends = ends.explode(end, empty_as_null=True)
         name = tidy.value(pl.col(end).str.strip_chars())
         ends = ends.with_columns(tidy.handle(pl.coalesce(tidy.identifier(name), name)).alias(end))
-    both = pl.col("first", "second")
     for pattern, fault in (
         (r"\s", f"a handle or id has a space in it. {_FIX}"),
         (tidy.RUINED_ID, "a spreadsheet has dropped digits of the id. Import ids as text."),
@@ -73,26 +78,50 @@ def _ends(rows: Rows, path: str) -> tuple[list[int], list[list[str]]]:
     return list(body), [[row[n] if n < len(row) else "" for n in places] for row in body.values()]
 
 
+def _check_size(path: str, edges: int = 0, size: int = 0) -> None:
+    if edges > MAX_EDGES or size > MAX_BYTES:
+        raise UserkindError(
+            f"{path} has over {MAX_EDGES:,} edges or lines, or over {MAX_BYTES >> 20} MiB. "
+            "Keep the edges that are near your accounts."
+        )
+
+
 def _rows(source: Source) -> Rows:
+    _check_size(path := source.summary.path, size=source.summary.size)
     kind = source.kind()
     if kind == "parquet":
-        cells = read_parquet(source).cells
+        _check_size(path, len(cells := read_parquet(source).cells))
         return [cells.columns, *cells.fill_null("").rows()]
     if kind == "workbook":
         sheets = sheets_of(source).values()
         return list(max(sheets, key=lambda rows: _header(rows[:HEADER_WITHIN])[0] > 0))
     if kind == "json":
-        raise UserkindError(f"{source.summary.path} is JSON, and edges come as a table. {_FIX}")
-    lines = [
-        "" if _COMMENT.match(line) else line.strip(" \r\n")
-        for line in lines_of(source.table_text())
-    ]
-    top = [line for line in lines[: 4 * HEADER_WITHIN] if line]
+        raise UserkindError(f"{path} is JSON, and edges come as a table. {_FIX}")
+    text = source.table_text()
+    _check_size(path, max(text.count(b"\n"), text.count(b"\r")), len(text))
+    lines = list(_uncommented(lines_of(text)))
+    top = list(islice(filter(str.strip, lines), 4 * HEADER_WITHIN))
     separator = max("\t;,| ", key=lambda mark: sum(mark in line for line in top))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows: Rows = []
     try:
-        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        for row in reader:  # with an empty one for each further line, so that numbers stay true
+            rows += [row, *[()] * (reader.line_num - len(rows) - 1)]
     except csv.Error as error:
-        raise UserkindError(f"{source.summary.path} is no table ({error}). {_FIX}") from None
+        raise UserkindError(
+            f'{source.summary.at(len(rows) + 1)}: a quotation mark (") is not closed at the end of '
+            f"its cell, or the cell is too long ({error})."
+        ) from None
+    return rows
+
+
+def _uncommented(lines: Iterable[str]) -> Iterator[str]:
+    """Inside a quoted cell, such as a post's text, a line that starts with # is no comment."""
+    is_quoted = False
+    for line in lines:
+        kept = line if is_quoted or not _COMMENT.match(line) else ""
+        is_quoted ^= kept.count('"') % 2 == 1
+        yield kept.strip(" \r\n") + "\n" * is_quoted
 
 
 def _header(rows: Sequence[Sequence[str]]) -> tuple[int, tuple[int, int]]:
