@@ -41,7 +41,7 @@ DICTIONARY = (
     "%\n1\tperson (People)\n\t2\tself\n3 wishing\n%\ni\t2\nrow*\t1 3\nsort of\t3\n:)\t1\n"
     "fine\t<print>1/3\ndig\t(02 3)1/3\n(wishing) fancy*\t3\n(would not) fancy 1\n"
 )
-EDGES = ["Source,Target,Weight\n@Ann,'12,2\nx.com/bo,\"cy, di\",1\n", "# two\n1 2 {}\n2 3 {}\n"]
+EDGES = ['Source,Target,Weight\n@Ann,\'12,2\nx.com/bo,"cy, di",1\n', "# two\n1 2 {}\n2 3 {}\n"]
 RECIPE = """[recipes.mine]
 extends = "fast"
 head = { use = "logistic" }

@@ -17,9 +17,12 @@ def read_at_most(path: PathLike, most: int, what: str) -> bytes:
     with Path(path).open("rb") as file:
         size, blocks = os.fstat(file.fileno()).st_size, []
         # A pipe or a device gives its size as 0, and might never end.
-        while size <= most and (block := file.read(_BLOCK if blocks else size + 1)):
-            size = size + len(block) if blocks else len(block)
-            blocks.append(block)
+        try:
+            while size <= most and (block := file.read(_BLOCK if blocks else size + 1)):
+                size = size + len(block) if blocks else len(block)
+                blocks.append(block)
+        except MemoryError:
+            raise UserkindError(f"There is not enough memory to read {path}.") from None
     if size > most:
         raise UserkindError(f"{path} is over {most >> 20:,} MiB, the most that {what} may have.")
     return b"".join(blocks)

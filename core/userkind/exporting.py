@@ -11,6 +11,7 @@ import onnx
 from google.protobuf.message import EncodeError
 from onnx import helper
 
+from userkind.devices import open_session
 from userkind.errors import UserkindError
 from userkind.fields import OTHERS_WORDS
 from userkind.files import PathLike, written_whole
@@ -97,6 +98,11 @@ def _with_backbones(model: Model) -> bytes:
 
 
 def _backbone(g: Graph, instance: str, graphs: list[bytes]) -> Tensor:
+    try:  # loading leaves them unopened, and the file will go to runtimes that check less
+        for graph in graphs:
+            open_session(graph)
+    except Exception as error:  # ONNX Runtime's exceptions share no base class
+        raise UserkindError(f"The backbone of {instance} cannot be opened: {error}") from error
     networks = list(map(onnx.load_from_string, graphs))
     kind = _described(networks[0].graph.input[0])
     rest = [f"{instance} {axis}" if isinstance(axis, str) else axis for axis in kind["shape"][1:]]

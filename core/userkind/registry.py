@@ -250,8 +250,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise too_deep from None
     except ValueError as error:
         raise UserkindError(
-            f"{path} is not valid TOML: {error}. Save it as plain text, with words in straight "
-            "quotes, a point in decimals, and / in paths."
+            f"{path} is not valid TOML: {error}. Save it as plain text, with ordinary spaces, "
+            "straight quotes around words, a point in decimals, and / in paths."
         ) from None
     if found is None or _is_deeper(found, MAX_DEPTH):
         raise too_deep

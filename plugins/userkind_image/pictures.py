@@ -12,6 +12,7 @@ from userkind.plugin import ANY_DATA_URL, WEB_ADDRESS, Unusable, UserkindError, 
 
 MAX_BYTES = 20 << 20
 MAX_PIXELS = 52_000_000  # a phone's largest usual photograph has 50 million
+MAX_SIDE = 2048  # of the square, which a model's state gives
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
 
 _BROKEN = "is broken, or is not a picture"
@@ -55,6 +56,8 @@ def _read(path: Path) -> bytes:
 
 def pixels(source: bytes, size: int, share: float, interpolation: str) -> np.ndarray:
     """The central square, `share` of the shorter side across, as `size` by `size` by RGB bytes."""
+    if size > MAX_SIDE:
+        raise UserkindError(f"The model asks for pictures of over {MAX_SIDE} pixels a side.")
     try:
         with Image.open(io.BytesIO(source), formats=FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import msgspec
 
-from userkind.assets import checksum
+from userkind.assets import checksum, read_at_most
 from userkind.errors import UserkindError, listing
 from userkind.inference.folder import CARD, GRAPH, Files, manifest_of
 from userkind.inference.manifest import Manifest
+
+MAX_BYTES = 2 << 30
 
 
 class Origin(msgspec.Struct):
@@ -23,7 +25,7 @@ class _Description(msgspec.Struct):
 
 
 def read_exported(path: Path) -> tuple[Manifest, Files]:
-    content = path.read_bytes()
+    content = read_at_most(path, MAX_BYTES, "an ONNX file")
     try:
         origin = msgspec.json.decode(content[content.rfind(b"\n") :], type=_Description).origin
     except (ValueError, RecursionError, msgspec.MsgspecError):

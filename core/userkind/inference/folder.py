@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import io
 import json
+import math
 import os
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 import msgspec
 import numpy as np
+from numpy.lib import format as npy
 
-from userkind.assets import checksum
+from userkind.assets import checksum, read_at_most
 from userkind.errors import UserkindError, listing
 from userkind.files import PathLike, written_whole
 from userkind.inference.manifest import FORMAT, Manifest
 from userkind.plugin import Extractor, State
 
 MANIFEST, GRAPH, CARD = "model.json", "model.onnx", "CARD.md"
+MAX_BYTES, MAX_TEXT_BYTES = 8 << 30, 16 << 20
 Files = dict[str, bytes]
 
 
@@ -25,21 +28,37 @@ def read_folder(path: PathLike) -> tuple[Manifest, Files]:
     """A model's manifest and its other files, each checked against its checksum."""
     folder = Path(path)
     manifest = _read_manifest(folder)
-    files: Files = {}
-    for name, expected in manifest.checksums.items():
-        if name == CARD:  # it is there to be added to
-            continue
-        file = folder / name
-        if ".." in file.parts[len(folder.parts) :] or Path(name).anchor or not _holds(folder, name):
+    names = [name for name in manifest.checksums if name != CARD]  # it is there to be added to
+    for name in names:
+        if ".." in Path(name).parts or Path(name).anchor or not _holds(folder, name):
             raise UserkindError(f"The model {folder} lacks its file {name}. Copy the folder again.")
-        files[name] = file.read_bytes()
-        if checksum(files[name]) != expected:
+    if sum((folder / name).stat().st_size for name in names) > MAX_BYTES:
+        raise UserkindError(f"The model {folder} is over {MAX_BYTES >> 30} GiB.")
+    _check_listing(manifest, folder / MANIFEST)
+    files: Files = {}
+    for name in names:
+        files[name] = read_at_most(file := folder / name, MAX_BYTES, "a model")
+        if checksum(files[name]) != manifest.checksums[name]:
             raise UserkindError(f"{file} is damaged: its checksum differs. Copy the folder again.")
-    if GRAPH not in files:
-        raise UserkindError(f"{folder / MANIFEST} is damaged: it lists no {GRAPH}.")
     if _holds(folder, CARD):
-        files[CARD] = (folder / CARD).read_bytes()
+        files[CARD] = _text_file(folder / CARD)
     return manifest, files
+
+
+def _check_listing(manifest: Manifest, file: Path) -> None:
+    if GRAPH not in manifest.checksums:
+        raise UserkindError(f"{file} is damaged: it lists no {GRAPH}.")
+    # Models share sessions and cached features by this name, so a false one would spoil others.
+    for saved in manifest.extractors.values():
+        for graph in saved.backbone.conversions if saved.backbone else ():
+            if manifest.checksums.get(graph.file) != graph.checksum:
+                raise UserkindError(
+                    f"{file} is damaged: it lists no {graph.file} of that checksum."
+                )
+
+
+def _text_file(file: Path) -> bytes:
+    return read_at_most(file, MAX_TEXT_BYTES, f"a model's {file.name}")
 
 
 def _holds(folder: Path, name: str) -> bool:
@@ -66,7 +85,7 @@ def check_destination(path: PathLike) -> None:
             f"{folder} holds files that are no part of a model ({listing(others, 5)}). "
             "Choose a new or empty folder."
         )
-    if CARD in held and checksum((folder / CARD).read_bytes()) != checksums[CARD]:
+    if _holds(folder, CARD) and checksum(_text_file(folder / CARD)) != checksums[CARD]:
         raise UserkindError(
             f"{folder / CARD} has been edited, and saving here would replace it. "
             "Move it out of the folder, or choose another."
@@ -102,12 +121,24 @@ def pack_state(instance: str, state: State) -> Files:
 
 
 def unpack_state(instance: str, files: Mapping[str, bytes]) -> State:
-    readers = {".npy": lambda content: np.load(io.BytesIO(content)), ".json": json.loads}
-    return {
-        path.stem: readers.get(path.suffix, bytes)(content)  # type: ignore[operator]
-        for name, content in files.items()
-        if (path := PurePosixPath(name)).parent == PurePosixPath("extractors", instance)
-    }
+    readers = {".npy": _array, ".json": json.loads}
+    state = {}
+    for name, content in files.items():
+        if (path := PurePosixPath(name)).parent == PurePosixPath("extractors", instance):
+            try:
+                state[path.stem] = readers.get(path.suffix, bytes)(content)  # type: ignore[operator]
+            except Exception as error:  # NumPy's header is Python, and fails in all of its ways
+                raise UserkindError(f"The model's {name} is damaged ({error}).") from None
+    return state
+
+
+def _array(content: bytes) -> np.ndarray:
+    """No pickle, no archive, and no shape that its bytes do not pay for, even with an axis of 0."""
+    is_first = npy.read_magic(file := io.BytesIO(content)) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(file)
+    if math.prod(abs(axis) or 1 for axis in (*shape, dtype.itemsize)) > len(content) + (1 << 20):
+        raise ValueError(f"it is too short for the shape {shape}")
+    return npy.read_array(io.BytesIO(content), allow_pickle=False)
 
 
 def fingerprint(extractor: Extractor) -> str:
@@ -122,7 +153,7 @@ def _read_manifest(folder: Path) -> Manifest:
         raise UserkindError(
             f"{folder} is not a model folder: it has no {MANIFEST}. `userkind train` writes one."
         )
-    return manifest_of(file.read_bytes(), file)
+    return manifest_of(_text_file(file), file)
 
 
 def manifest_of(content: bytes, file: Path) -> Manifest:

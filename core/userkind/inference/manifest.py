@@ -4,17 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from graphlib import TopologicalSorter
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Struct, convert
+from msgspec import Meta, Struct, convert
 from numpy.typing import NDArray
 
+from userkind.errors import UserkindError
 from userkind.networks import Conversion, Origin
 from userkind.plugin.graph import StockKind
 
 FORMAT = 1
 UNKNOWN = "unknown"
+# Each is above what training gives. Without them, a few bytes could ask for any amount of work.
+MAX_ANSWERS, MAX_PARTS, MAX_FILES, MAX_WIDTH = 300, 200, 10_000, 200_000
+
+_Few = Meta(max_length=MAX_PARTS)
+_Count = Annotated[int, Meta(ge=0, le=1 << 53)]
+_Share = Annotated[float, Meta(ge=0, le=1 << 53)]
 
 
 class Target(Struct, frozen=True):
@@ -24,6 +31,10 @@ class Target(Struct, frozen=True):
     parents: dict[str, str] = {}
 
     def __post_init__(self) -> None:
+        if max(len(self.answers), len(self.parents)) > MAX_ANSWERS:
+            raise UserkindError(f"A target may have {MAX_ANSWERS} classes and parents at most.")
+        if len({*self.answers}) < len(self.answers) or UNKNOWN in self.parents:
+            raise UserkindError(f'Each class and parent needs a name of its own, not "{UNKNOWN}".')
         TopologicalSorter({child: [parent] for child, parent in self.parents.items()}).prepare()
 
     @property
@@ -48,7 +59,8 @@ class Target(Struct, frozen=True):
 
     def membership(self) -> list[list[bool]]:
         """For each class, which of `answers` hold it."""
-        return [[answer in self.lineage(name) for answer in self.answers] for name in self.classes]
+        lineages = (set(self.lineage(name)) for name in self.classes)
+        return [[answer in lineage for answer in self.answers] for lineage in lineages]
 
     def shares(self, counts: Mapping[str, float]) -> NDArray[np.float64]:
         """How common each class is. A parent's count is shared out as its children's are."""
@@ -63,7 +75,7 @@ class SavedBackbone(Struct, frozen=True):
     """A backbone's graphs, which lie in the model's folder."""
 
     origin: Origin
-    width: int
+    width: Annotated[int, Meta(ge=0, le=MAX_WIDTH)]
     frozen: Conversion | None
     tuned: Conversion | None
 
@@ -108,15 +120,15 @@ class Manifest(Struct, kw_only=True):
     format: int = FORMAT
     userkind: str
     language: str | None = None
-    targets: dict[str, Target]
-    inputs: dict[str, StockKind]
-    extractors: dict[str, SavedExtractor]
+    targets: Annotated[dict[str, Target], _Few]
+    inputs: Annotated[dict[str, StockKind], Meta(max_length=MAX_FILES)]
+    extractors: Annotated[dict[str, SavedExtractor], _Few]
     assets: dict[str, str] = {}
     recipe: dict[str, Any]
-    trained_on: dict[str, dict[str, int]]
-    priors: dict[str, list[float]] = {}
+    trained_on: dict[str, dict[str, _Count]]
+    priors: dict[str, list[_Share]] = {}
     scores: dict[str, Any] = {}
-    checksums: dict[str, str] = {}
+    checksums: Annotated[dict[str, str], Meta(max_length=MAX_FILES)] = {}
 
     def __post_init__(self) -> None:
         """What a report will rely on, and no graph can vouch for."""
@@ -124,8 +136,8 @@ class Manifest(Struct, kw_only=True):
         convert(self.scores, _Scores)
         for name, target in self.targets.items():
             counts = self.trained_on.get(name, {})
-            prior = self.priors.get(name) or [counts.get(label, 0) for label in target.classes]
-            if len(prior) != len(target.classes) or min(prior, default=0) < 0 or not any(prior):
+            prior = self.priors.get(name, [counts.get(label, 0) for label in target.classes])
+            if len(prior) != len(target.classes) or not any(prior):
                 raise ValueError(f"it does not match its target {name}")
 
     @property

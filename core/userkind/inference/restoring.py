@@ -1,7 +1,7 @@
 """A saved extractor, made ready to run again."""
 
 from userkind import discovery
-from userkind.errors import UserkindError
+from userkind.errors import UserkindError, blaming
 from userkind.inference import folder
 from userkind.inference.manifest import SavedExtractor
 from userkind.networks import Compiled, Conversion, Network
@@ -43,4 +43,6 @@ def restore(
         extractor.compiled = Compiled(
             held.origin, folder.fingerprint(extractor), *graphs, held.width
         )
+    with blaming(f"extractor {cls.name}"):
+        _ = extractor.output  # it may depend on a state that is damaged
     return extractor

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,12 +41,16 @@ def _read_rows(path: Path, data: Dataset, classes: Mapping[str, Sequence[str]]) 
     """Of a file of answers or a sheet, however a spreadsheet has saved it."""
     grid, summary = read_cells(path)
     ours = {plain(name): name for name in (*classes, *KEYS, *BOOKKEEPING)}
-    spelt = {plain(header): header for header in reversed(grid.cells.columns)}
-    cells = grid.cells.rename({spelt[key]: name for key, name in ours.items() if key in spelt})
+    headers = {header: ours[key] for header in grid.cells.columns if (key := plain(header)) in ours}
+    if twice := [name for name, count in Counter(headers.values()).items() if count > 1]:
+        raise UserkindError(f"{path} has two columns for {twice[0]}. Rename or delete one.")
+    cells = grid.cells.rename(headers)
     if ASKED not in cells or ("id" not in cells and "handle" not in cells):
         raise UserkindError(
             f"{path} is not from `label`. Give it as --labels, and name another file here."
         )
+    if cells.is_empty():
+        raise UserkindError(f"{path} has no row below its header. Delete it to start again.")
     keys = Grid(cells.select(key for key in KEYS if key in cells), grid.lines)
     named = read_table(keys, layout_of(keys.cells, {}, "accounts"), summary)
     pairs = paired(data.to_polars(), named, summary)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -14,7 +15,7 @@ from userkind.files import PathLike
 from userkind.plugin import Settings
 from userkind.registry import checked, read_toml
 
-MAX_CLASSES, MAX_KEYWORDS = 30, 1000
+MAX_CLASSES, MAX_KEYWORDS, MAX_KEYWORD_LENGTH = 30, 1000, 100
 
 
 def _listed(given: Any) -> Any:
@@ -22,9 +23,11 @@ def _listed(given: Any) -> Any:
 
 
 def _tidied(words: list[str]) -> list[str]:
-    return list(
-        dict.fromkeys(filter(None, (" ".join(w.lower().split()).strip("#＃") for w in words)))
-    )
+    if long := [word for word in words if len(word) > MAX_KEYWORD_LENGTH]:
+        raise ValueError(f'"{long[0][:30]}..." is over {MAX_KEYWORD_LENGTH} characters')
+    # A Mac may save an accent as a character of its own, which no post would match.
+    spelt = (" ".join(normalize("NFC", word).lower().split()).strip("#＃") for word in words)
+    return list(dict.fromkeys(filter(None, spelt)))
 
 
 def _with_letters(keywords: list[str]) -> list[str]:

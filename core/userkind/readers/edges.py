@@ -102,11 +102,13 @@ def _rows(source: Source) -> Rows:
     lines = list(_uncommented(lines_of(text)))
     top = list(islice(filter(str.strip, lines), 4 * HEADER_WITHIN))
     separator = max("\t;,| ", key=lambda mark: sum(mark in line for line in top))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows: Rows = []
     try:
-        for row in reader:  # with an empty one for each further line, so that numbers stay true
-            rows += [row, *[()] * (reader.line_num - len(rows) - 1)]
+        for row in reader:
+            if more := reader.line_num - len(rows) - 1:  # a stray quote may have swallowed them
+                next(csv.reader(lines[len(rows) : reader.line_num], reader.dialect, strict=True))
+            rows += [row, *[()] * more]  # so that a row's number stays that of its line
     except csv.Error as error:
         raise UserkindError(
             f'{source.summary.at(len(rows) + 1)}: a quotation mark (") is not closed at the end of '

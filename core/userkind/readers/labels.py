@@ -1,6 +1,8 @@
 """Joining a file of labels to accounts that are already read."""
 
+import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import polars as pl
 
@@ -15,6 +17,7 @@ from userkind.fields import (
     TEXT_FIELDS,
     UNSURE,
     WEB_ADDRESS,
+    plain,
 )
 from userkind.readers.identity import LOWER_HANDLE
 from userkind.readers.records import KEPT
@@ -38,15 +41,22 @@ def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSumma
             f"its {listing(summary.columns[field][0] for field in features)} will be read as the "
             f"account's own {listing(features)}. Rename any column that holds a labeller's notes."
         )
-    for name in names:
-        given = pairs.select("place", "line", value=labels[name].gather(pairs["label"]))
+    # The input, or another file of labels, may have the column in another spelling.
+    known = {plain(name): name for name in accounts.columns if name.startswith(KEPT)}
+    for header in names:
+        cells, name = labels[header], header
+        if f"{header} (2)" in labels:
+            summary.warn(f'it has several columns "{header.removeprefix(KEPT)}". The first counts.')
+        if header.startswith(KEPT) and header not in accounts:
+            name = known.get(plain(header) or header, header)
+        given = pairs.select("place", "line", value=cells.gather(pairs["label"]))
         if name == KEPT + ASKED:  # an account that anyone got at random is never learnt from
             is_random = (pl.col("value").str.to_lowercase() == RANDOM).fill_null(False)
             given = given.filter(is_random | ~is_random.any().over("place"))
         values = agreed(given.drop_nulls("value"), name.removeprefix(KEPT), summary)
         column = accounts.get_column(name, default=None)
         if column is None:
-            column = labels[name].clear(len(accounts))
+            column = cells.clear(len(accounts))
         if name == "image":  # the address of a picture that is already fetched
             held = column.gather(values["place"])
             values = values.filter(
@@ -64,7 +74,8 @@ def paired(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -
     """The `place` of the account that each `label` row names."""
     if all(labels[key].null_count() == len(labels) for key in ("id", "handle")):
         raise UserkindError(
-            f"{summary.path} has no id or handle column to join its labels by. "
+            f"{summary.path} has no id or handle column to join its labels by"
+            f"{', or its ids have lost digits' * ('id' in summary.columns)}. "
             f"Its other columns are: {listing(summary.ignored)}."
         )
     ours = accounts.select("id", "platform", handle=LOWER_HANDLE).with_row_index("place")
@@ -95,7 +106,9 @@ def paired(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -
 
 def agreed(given: pl.DataFrame, name: str, summary: FileSummary) -> pl.DataFrame:
     """One value for each account: none where the rows that name it disagree."""
-    spellings = pl.col("value").cast(pl.String).str.to_lowercase().n_unique().over("place")
+    text = pl.col("value").cast(pl.String).str.normalize("NFKC").str.to_lowercase()
+    spelling = text.str.replace_all(r"\s+", " ").str.replace(r"^(-?\d+)\.0+$", "$1")
+    spellings = spelling.n_unique().over("place")
     conflicts = given.filter(spellings > 1)
     _warn(summary, conflicts, f"disagreed on an account's {name}, which is left empty")
     return given.filter(spellings == 1).unique("place", keep="first")
@@ -105,7 +118,7 @@ def meant(cell: str, classes: Iterable[str], place: str) -> str:
     """The class, or `unsure`, that a typed answer names or begins."""
     choices = {_spelt(choice): choice for choice in (UNSURE, *classes)}
     word = _spelt(cell)
-    if exact := choices.get(word) or choices.get(word.removesuffix(".0")):
+    if exact := choices.get(word) or choices.get(re.sub(r"[.,]0*$", "", word)):
         return exact
     if word in _DOUBTS:
         return UNSURE
@@ -115,7 +128,7 @@ def meant(cell: str, classes: Iterable[str], place: str) -> str:
 
 
 def _spelt(text: str) -> str:
-    return " ".join(text.casefold().split()).replace("isation", "ization")
+    return " ".join(normalize("NFKC", text).casefold().split()).replace("isation", "ization")
 
 
 def _warn(summary: FileSummary, rows: pl.DataFrame, what: str) -> None:
