@@ -101,7 +101,10 @@ def write_folder(path: PathLike, manifest: Manifest, files: Files) -> None:
     with written_whole(path) as draft:
         for name, content in {**files, MANIFEST: msgspec.json.format(described) + b"\n"}.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(content)
+            with (draft / name).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())  # before the earlier model goes: a full disk may show late
 
 
 def pack_state(instance: str, state: State) -> Files:

@@ -1,0 +1,97 @@
+"""Labels, answers, campaign files, edges and word vectors, as people save them."""
+
+from unicodedata import normalize
+
+import pytest
+
+import userkind
+from userkind import UserkindError
+from userkind.labelling.answers import Answers
+from userkind.readers.edges import read_edges
+from userkind_bilstm.vector_files import read_vectors
+
+ACCOUNTS = [{"id": f"65873000000000000{n}", "handle": h} for n, h in enumerate(("ann", "bo", "cy"))]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8", name="file.csv"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_labels_replace_the_inputs_own_in_any_spelling(saved, encoding):
+    lines = ["Coded in spring", "", "ID;Handle;ROLE", "6,5873E+17;@Ann;café owner ", ";;"]
+    lines += ["6,5873E+17;https://x.com/bo;1", ";ann;Café  Owner", ";bo;1.0"]
+    rows = [row | {"role": "old"} for row in ACCOUNTS]
+    data = userkind.read(rows, labels=saved("\r\n".join(lines), encoding))
+    assert data.texts(data.header("role")) == ["café owner", "1", "old"]
+
+
+def test_labels_that_go_unused_are_reported(saved, caplog):
+    text = "handle,role,role\nann,a,x\nann,b,x\nbo,a,x\ndi,a,x\n"
+    assert userkind.read(ACCOUNTS, labels=saved(text)).texts("role") == ["", "a", ""]
+    for report in ("disagreed", "matched no account (line 5)", 'several columns "role"'):
+        assert report in caplog.text
+    with pytest.raises(UserkindError, match="lost digits"):
+        userkind.read(ACCOUNTS, labels=saved("id,role\n6.5873e+17,a\n"))
+
+
+def answers(path):
+    return Answers(path, userkind.read(ACCOUNTS), {"role": ["café", "shop", "1"]}).by_account(
+        "role"
+    )
+
+
+def test_answers_as_they_are_typed(saved):
+    text = normalize("NFD", "Handle;Role;Asked\n@Ann;Café;\nbo;Ｓhop.;\ncy;1,0;\n")
+    assert answers(saved(text)) == {0: {"": "café"}, 1: {"": "shop"}, 2: {"": "1"}}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Handle,handle,asked\nann,ann,random\n", "two columns for handle"),
+        ("handle,role,Role,asked\nann,,shop,random\n", "two columns for role"),
+        ("handle,role,asked\n", "no row below its header"),
+    ],
+)
+def test_answers_that_cannot_be_read(saved, text, message):
+    with pytest.raises(UserkindError, match=message):
+        answers(saved(text))
+
+
+@pytest.mark.parametrize(("form", "encoding"), [("NFD", "utf-8"), ("NFC", "cp1252")])
+def test_a_keyword_keeps_its_accent(saved, form, encoding):
+    path = saved(normalize(form, 'keywords = ["café"]\r\n'), encoding, "campaign.toml")
+    posts = [{"tweet_id": n, "handle": w, "text": w} for n, w in enumerate(("café", "tea"), 1)]
+    assert userkind.read(posts, campaign=path).texts("handle") == ["café"]
+
+
+def test_a_quoted_cell_takes_no_edge_with_it(saved):
+    text = 'source,target,text\nann,bo,"Hello\n#vegan"\ncy,di,"Vegan" cook\n'
+    assert read_edges(saved(text)) == [("ann", "bo"), ("cy", "di")]
+    with pytest.raises(UserkindError, match="line 5: a quotation mark"):
+        read_edges(saved(text + 'ed,"flo\ngil,hal\n'))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "message"),
+    [
+        ("2 2\ncat 0,1 0,2\ndog 0,3 0,4\n", "utf-8", "line 2 is not a word, then numbers"),
+        ("Vectors 2024\ncat 0.1 0.2\n", "utf-8", "line 2 does not have"),
+        ("1 3\ncat 0.1234567 0.1234567\n", "utf-8", "line 2"),
+        ("cat 0.1 0.2\n", "utf-16", "is in UTF-16"),
+    ],
+)
+def test_vectors_that_would_be_misread(saved, text, encoding, message):
+    with pytest.raises(UserkindError, match=message):
+        read_vectors(saved(text, encoding))
+
+
+def test_words_that_are_not_in_utf_8_are_counted(saved, caplog):
+    assert read_vectors(saved("cat 1 2\ncafé 3 4\n", "cp1252"))["cat"].tolist() == [1, 2]
+    assert "1 of its words are not in UTF-8" in caplog.text
