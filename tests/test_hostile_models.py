@@ -154,6 +154,7 @@ def backbone(checksum, width=4):
         ({"trained_on": {}}, "does not match its target"),
         ({"recipe": {"name": "r"}}, "training"),
         ({"scores": {"test": {"role": {"n": "many"}}}}, "int"),
+        ({"scores": {"elsewhere": {"n": "many", "accuracy": 0.5}}}, "int"),
         ({"extractors": backbone("../../secret")}, "lists no backbones"),
         ({"extractors": backbone("0", 10**7)}, "width"),
     ],

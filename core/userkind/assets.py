@@ -14,8 +14,9 @@ _BLOCK = 1 << 20
 
 def read_at_most(path: PathLike, most: int, what: str) -> bytes:
     """A whole file, unless it has more than `most` bytes."""
+    blocks: list[bytes] = []
     with Path(path).open("rb") as file:
-        size, blocks = os.fstat(file.fileno()).st_size, []
+        size = os.fstat(file.fileno()).st_size
         # A pipe or a device gives its size as 0, and might never end.
         try:
             while size <= most and (block := file.read(_BLOCK if blocks else size + 1)):
@@ -42,6 +43,8 @@ def read_assets(
                 f'Nothing uses an asset "{name}". Those in use: {listing(used)}.'
                 " One that only training reads is not given again to predict."
             )
+        if "\0" in os.fspath(path):
+            raise UserkindError(f"The path of the asset {name} has a NUL in it.")
         try:
             if name in wanted:
                 contents[name] = read_at_most(path, MAX_BYTES, "an asset")

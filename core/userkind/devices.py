@@ -33,7 +33,7 @@ _PARTS = {
     "Sparse": {},
     "External": {},
 }
-_REFUSED = {
+_REFUSED: dict[str | bytes, str] = {
     "External": "keeps weights in another file",
     "Sparse": "has a sparse tensor, which could unpack to any size",
     **dict.fromkeys((b"Loop", b"Scan", b"SequenceMap"), "has a loop, which might never end"),

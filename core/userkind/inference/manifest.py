@@ -134,6 +134,9 @@ class Manifest(Struct, kw_only=True):
         """What a report will rely on, and no graph can vouch for."""
         convert(self.recipe, _Recipe)
         convert(self.scores, _Scores)
+        for score in self.scores.values():
+            if isinstance(score, dict) and isinstance(score.get("accuracy"), float):
+                convert({"n": 0} | score, _Score)
         for name, target in self.targets.items():
             counts = self.trained_on.get(name, {})
             prior = self.priors.get(name, [counts.get(label, 0) for label in target.classes])
@@ -149,8 +152,9 @@ class Manifest(Struct, kw_only=True):
 
     def prior(self, target: str) -> NDArray[np.float64]:
         """The mix of classes that the probabilities assume: unless stated, that of the labels."""
+        shares: NDArray[np.float64]
         if target in self.priors:
             shares = np.array(self.priors[target])
         else:
             shares = self.targets[target].shares(self.trained_on[target])
-        return (shares / shares.sum()).clip(1e-6)
+        return np.clip(shares / float(shares.sum()), 1e-6, None)
