@@ -217,3 +217,22 @@ def test_a_state_that_lacks_a_part_names_its_extractor(folder):
     change(folder, {"extractors/net/other.json": b"[]"}, extractors=extractors)
     with pytest.raises(UserkindError, match="extractor bilstm"):
         userkind.load(folder)
+
+
+def test_a_graph_that_fails_only_on_real_accounts(folder):
+    size = helper.make_node("Reshape", ["follower_count", "one"], ["extra"])
+    change(folder, {"model.onnx": graph_with(constant("one", [1]), size)})
+    with pytest.raises(UserkindError, match="graph does not match"):
+        userkind.load(folder).predict(ROWS * 2)
+
+
+def test_a_graph_whose_answer_is_no_class(folder):
+    model = onnx.load(STORED / "model.onnx")
+    (last,) = (node for node in model.graph.node if "role:answer" in node.output)
+    last.output[0] = "sound"
+    model.graph.node.extend(
+        [constant("n", 9), helper.make_node("Add", ["sound", "n"], ["role:answer"])]
+    )
+    change(folder, {"model.onnx": model.SerializeToString()})
+    with pytest.raises(UserkindError, match="does not match its target"):
+        userkind.load(folder).predict(ROWS)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import userkind
+
 pytest.importorskip("resource")
 
 ROOT = Path(__file__).parents[1]
@@ -70,3 +72,27 @@ def test_a_closed_pipe_ends_a_report_quietly(home):
     os.close(reader)
     with os.fdopen(writer) as pipe:
         assert "Error" not in run(home, "report in.csv --model model", stdout=pipe).stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_under_stdout_gives_one_line(home):
+    with Path("/dev/full").open("w") as full:
+        done = run(home, "report in.csv --model model", stdout=full)
+    assert (done.returncode, done.stderr.count("No space left")) == (1, 1)
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_ctrl_c_while_folders_change_places_leaves_one_whole_model(home, monkeypatch, steps):
+    names, rename, done = sorted(home.iterdir()), Path.rename, []
+
+    def interrupted(source, target):
+        done.append(rename(source, target))
+        if len(done) == steps:
+            raise KeyboardInterrupt
+        return done[-1]
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        userkind.load(home / "model").save(home / "model")
+    assert sorted(home.iterdir()) == names
+    userkind.load(home / "model")

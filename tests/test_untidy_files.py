@@ -95,3 +95,30 @@ def test_vectors_that_would_be_misread(saved, text, encoding, message):
 def test_words_that_are_not_in_utf_8_are_counted(saved, caplog):
     assert read_vectors(saved("cat 1 2\ncafé 3 4\n", "cp1252"))["cat"].tolist() == [1, 2]
     assert "1 of its words are not in UTF-8" in caplog.text
+
+
+def test_a_campaign_of_many_phrases(saved):
+    path = saved(f"keywords = {[f'{n} days' for n in range(150)]}", name="campaign.toml")
+    posts = [{"tweet_id": n, "handle": f"u{n}", "text": f"{n} Days"} for n in (149, 150)]
+    assert userkind.read(posts, campaign=path).texts("handle") == ["u149"]
+
+
+def test_one_class_however_it_is_typed(saved):
+    typed = [
+        "café",
+        "café",
+        normalize("NFD", "Café"),
+        "café.",
+        "ｃafé",
+        "café\u200b",
+        "shop",
+        "shop",
+    ]
+    rows = [{"followers": n, "role": label} for n, label in enumerate(typed * 4)]
+    recipe = saved("[recipes.r]\nextractors.metadata = {}", name="recipe.toml")
+    assert userkind.train(rows, "ROLE", recipe=recipe).targets["role"].classes == ("café", "shop")
+
+
+def test_an_audit_whose_seed_is_no_number(saved):
+    audit = saved("handle,user_type,seed\nann,female,NaN\nbo,male,NaN\n")
+    assert userkind.report(ACCOUNTS, audit=audit).to_json()

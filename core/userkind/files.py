@@ -55,7 +55,8 @@ def encoding_of(content: bytes) -> str | None:
     """Of those that spreadsheets and editors save in. None if it is not text."""
     import chardet
 
-    return chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
+    found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)
+    return found["encoding"]
 
 
 def check_output(target: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -105,10 +106,11 @@ def written_whole(target: PathLike) -> Iterator[Path]:
 
 def _swap_folders(draft: Path, final: Path) -> None:
     # No system renames a folder over a full one, so the old one steps aside first.
-    old = final.rename(draft.with_name(f"{draft.name}.old"))
+    old = draft.with_name(f"{draft.name}.old")
     try:
+        final.rename(old)
         draft.rename(final)
-    except BaseException:
-        old.rename(final)
-        raise
-    shutil.rmtree(old)
+    finally:  # Ctrl-C may come just after either step
+        if not final.exists():
+            old.rename(final)
+        shutil.rmtree(old, ignore_errors=True)

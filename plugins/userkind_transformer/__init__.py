@@ -87,7 +87,10 @@ class Transformer(Backbone):
     def _tokenizer(self) -> Tokenizer:
         from tokenizers import Tokenizer
 
-        return Tokenizer.from_str(str(self.state["tokenizer"]))
+        tokenizer = Tokenizer.from_str(str(self.state["tokenizer"]))
+        tokenizer.no_padding()  # again, since a changed state could ask for any length
+        tokenizer.enable_truncation(self.options.max_tokens)
+        return tokenizer
 
 
 @hookimpl

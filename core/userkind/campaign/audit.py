@@ -42,7 +42,7 @@ def read_audit(
     if DRAW in headers:  # the sheet may have been sorted since
         rows = rows.sort(pl.col(headers[DRAW]).cast(pl.Float64, strict=False), maintain_order=True)
     seeds = rows.get_column(headers.get(SEED, ""), default=pl.Series()).cast(float, strict=False)
-    orders = [random_order(data, int(seed)) for seed in seeds.drop_nulls().unique()]
+    orders = [random_order(data, int(seed)) for seed in seeds.filter(seeds.is_finite()).unique()]
     pairs, columns = paired(pl.DataFrame(data.columns), rows, summary), []
     for name, own in classes.items():
         cells = rows.get_column(headers.get(plain(name), ""), default=None)

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -33,6 +34,10 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except (UserkindError, OSError) as error:
+            try:
+                sys.stdout.flush()
+            except OSError:  # or Python tries again as it exits, and prints that failure too
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise click.ClickException(str(error)) from None
 
 

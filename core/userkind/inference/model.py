@@ -179,10 +179,13 @@ class Model:
     def _judged(self, accounts: Accounts) -> dict[str, Judgement]:
         with gaps_reported():
             outputs = self._outputs(accounts)
-        return {
+        judgements = {
             name: Judgement(outputs[f"{name}:probabilities"], outputs[f"{name}:answer"])
             for name in self.targets
         }
+        for name, judgement in judgements.items():
+            self.answerers[name].check(judgement, len(accounts))
+        return judgements
 
     def _outputs(self, accounts: Accounts) -> dict[str, np.ndarray]:
         if not accounts:  # the graph takes no empty batch

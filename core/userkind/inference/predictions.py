@@ -104,6 +104,16 @@ class Answerer:
             for coarse, shown in ((False, target.classes), (True, target.top_level))
         }
 
+    def check(self, judgement: Judgement, count: int) -> None:
+        """A graph that is sound for one batch need not be for the next."""
+        probabilities, chosen = judgement
+        if (
+            (probabilities.shape, chosen.shape) != ((count, len(self._membership)), (count,))
+            or (probabilities.dtype.kind, chosen.dtype.kind) != ("f", "i")
+            or (count and not 0 <= chosen.min() <= chosen.max() <= self._unknown)
+        ):
+            raise UserkindError(f"The model's graph does not match its target {self._name}.")
+
     def columns(
         self, probabilities: np.ndarray, chosen: np.ndarray, coarse: bool, min_confidence: float
     ) -> dict[str, list[Any] | np.ndarray]:

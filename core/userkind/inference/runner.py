@@ -8,6 +8,7 @@ import numpy as np
 
 from userkind.accounts import Accounts
 from userkind.devices import Device, open_session
+from userkind.errors import UserkindError
 from userkind.inference.feeds import Feed, python_feed, stock_feed
 from userkind.plugin import Extractor, Sequences
 from userkind.threads import cores, on_threads
@@ -57,7 +58,12 @@ class Runner:
 
     def run(self, feed: Feed, also: Sequence[str] = ()) -> dict[str, np.ndarray]:
         names = [*self._outputs, *also]
-        return dict(zip(names, self._session.run(names, feed), strict=True))
+        try:
+            return dict(zip(names, self._session.run(names, feed), strict=True))
+        except Exception as error:  # ONNX Runtime's exceptions share no base class
+            raise UserkindError(
+                f"The model's graph does not match its inputs, or lacks memory: {error}"
+            ) from error
 
 
 def joined(chunks: Iterable[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:

@@ -79,9 +79,11 @@ class Narrowing:
         return pl.lit(passes.to_series()) & ~(is_kind("profile") & has_posts)
 
     def is_on_topic(self) -> pl.Expr:
-        tests = (
-            [pl.col("text").str.contains(keyword_pattern(self.keywords))] if self.keywords else []
-        )
+        # polars refuses one pattern of a hundred phrases: each gap between words is large.
+        words = [word for word in self.keywords if word.rstrip("*").isalnum()]
+        groups = [words[start : start + 100] for start in range(0, len(words), 100)]
+        groups += [[phrase] for phrase in sorted({*self.keywords} - {*words})]
+        tests = [pl.col("text").str.contains(keyword_pattern(group)) for group in groups]
         if tags := "|".join(map(pl.escape_regex, self.hashtags)):
             tests.append(pl.col("text").str.contains(rf"(?i){BEFORE_HASHTAG}(?:{tags})\b"))
             tests.append(pl.col("hashtags").str.contains(rf"(?i)(?:^| )(?:{tags})(?: |$)"))

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,12 +35,13 @@ class Branching:
 
 def label_key(label: str) -> str:
     """What two spellings of one label share."""
-    return _tidied(label).casefold()
+    key = normalize("NFKC", _tidied(label)).casefold()
+    return re.sub(r"(?<=[^\W\d])\.$", "", key)  # a full stop that a phone added
 
 
 def _tidied(label: str) -> str:
     # A column of numbers that has a gap is saved with 1.0 for 1.
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(label.split()))
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(label.replace("\u200b", "").split()))
 
 
 def read_labels(accounts: Accounts, column: str) -> Labels:
