@@ -74,7 +74,7 @@ def check_width(columns: int, summary: FileSummary) -> None:
 def grid_from(header: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
     """Of rows that are as wide as their header, each with its line."""
     schema, rows = dict.fromkeys(_distinct(header), pl.String), iter(rows)
-    frames, lines = [pl.DataFrame(schema=schema)], []
+    frames, lines = [pl.DataFrame(schema=schema)], list[int]()
     while batch := list(islice(rows, _BATCH)):
         numbers, texts = zip(*batch, strict=True)
         columns = zip(schema, zip(*texts, strict=True), strict=True)
