@@ -70,7 +70,7 @@ def growth(data: Path, workspace: Workspace) -> str:
 
 
 def dask(data: Path, workspace: Workspace) -> str:
-    posts = made_large.write_posts(data, workspace.folder / "spread", 3 * MILLION, 600_000)
+    posts = made_large.write_posts(data, workspace.folder / "spread", 2 * MILLION, 400_000)
     rows = []
     for verb, suffix in (("predict", "csv"), ("report", "json")):
         costs: list[Cost] = []
@@ -83,7 +83,7 @@ def dask(data: Path, workspace: Workspace) -> str:
         same = "yes" if outputs[0].read_bytes() == outputs[1].read_bytes() else "no"
         ratio = f"{costs[0].seconds / costs[1].seconds:.2f}"
         rows.append([f"`{verb}`", *(f"{cost.seconds:.0f} s" for cost in costs), ratio, same])
-    return table(["3,000,000 posts", "One worker", "Two", "Ratio", "Same bytes"], rows)
+    return table(["2,000,000 posts", "One worker", "Two", "Ratio", "Same bytes"], rows)
 
 
 if __name__ == "__main__":

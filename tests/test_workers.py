@@ -69,7 +69,7 @@ def running(*command, **options):
 def test_a_large_input_goes_through_the_cache_and_leaves_nothing(posts, expected, cli, tmp_path):
     done = cli("predict", posts, env=os.environ | {"USERKIND_CACHE": str(tmp_path)})
     assert done.stdout == expected
-    assert [path.name for path in tmp_path.rglob("*")] == ["runs"]
+    assert [path.name for path in tmp_path.rglob("*")] == ["large"]
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -18,12 +18,16 @@ _Z = 1.959964  # for 95%
 
 
 def memberships(
-    target: Target, prior: Floats, judgement: Judgement, of_profile: Judgement | None = None
+    target: Target,
+    prior: Floats,
+    judgement: Judgement,
+    of_profile: Judgement | None = None,
+    compared: NDArray[np.bool_] | bool = True,
 ) -> Floats:
     """How much of each account belongs under each of `target.answers`, in this campaign's mix.
 
     An account that states a parent class stays there, and one that tells nothing stays unknown.
-    `of_profile` is the judgement of the accounts without their posts.
+    `of_profile` is the judgement of the accounts without their posts, where they are `compared`.
     """
     answers, classes = len(target.answers), len(target.classes)
     informed = judgement.chosen != answers - 1
@@ -32,10 +36,11 @@ def memberships(
     if informed.any():
         whole = judgement.probabilities[informed].astype(np.float64)
         mix = _mix(whole, prior)
-        if of_profile and (told := of_profile.chosen != answers - 1).any():
-            mix = _cross_checked(
-                mix, whole, of_profile.probabilities[told].astype(np.float64), prior
-            )
+        if of_profile and (told := (of_profile.chosen != answers - 1) & compared).any():
+            profiles = of_profile.probabilities[told].astype(np.float64)
+            beside = whole[(informed & compared)[informed]]
+            likeliest = np.bincount(whole.argmax(axis=1), minlength=classes) / len(whole)
+            mix = _cross_checked(mix, likeliest, beside, profiles, prior)
         shares[informed, :classes] = _tilted(whole, mix)
     for parent, inside in list(enumerate(np.array(target.membership()).T))[classes:-1]:
         stating = judgement.chosen == parent
@@ -45,17 +50,19 @@ def memberships(
     return shares
 
 
-def _cross_checked(mix: Floats, whole: Floats, profiles: Floats, prior: Floats) -> Floats:
+def _cross_checked(
+    mix: Floats, likeliest: Floats, whole: Floats, profiles: Floats, prior: Floats
+) -> Floats:
     """A campaign's posts share a topic, which can pass for a mix of types.
 
     Where the `profiles` show another mix, theirs is taken, as far as they tell as much. A wide gap
-    means that the model is far from home, so the correction as a whole is held back.
+    means that the model is far from home, so the correction as a whole is held back. `whole` is of
+    the accounts that were compared, and `likeliest` is the mix of everyone's likeliest classes.
     """
     telling = min(_spread(profiles) / (_spread(whole) + _NEAR), 1)
-    shift = (_mix(profiles, prior) - mix) * telling
+    shift = (_mix(profiles, prior) - _mix(whole, prior)) * telling
     gap = np.abs(shift).max()
     mix = mix + shift * gap**2 / (gap**2 + _CHANCE_GAP**2)
-    likeliest = np.bincount(whole.argmax(axis=1), minlength=len(mix)) / len(whole)
     held_back: Floats = likeliest + (mix - likeliest) / (1 + (gap / _WIDE_GAP) ** 2)
     return held_back
 

@@ -11,6 +11,8 @@ from userkind.campaign.roster import Typing, with_gaps_filled
 from userkind.parts import Frames, Part
 from userkind.readers import Archive, Dataset
 
+COMPARED = 100_000  # accounts are enough to show how far profiles and posts disagree
+
 
 class Population:
     """What needs each post is worked out on the parts. Only a `roster` of accounts is held whole.
@@ -18,14 +20,17 @@ class Population:
     Between parts, an account goes by its number in `firsts`; in the roster, by its place.
     """
 
-    def __init__(self, archive: Archive, typing: Typing) -> None:
+    def __init__(self, archive: Archive, typing: Typing, has_groups: bool) -> None:
         self.archive, self.typing, self.parts = archive, typing, archive.parts
         model = typing.model
-        self.engine = archive.engine.under(model.version, typing.coarse, typing.min_confidence)
+        # A small group needs all its accounts compared.
+        one_in = 1 if has_groups else max((archive.totals()["accounts"] or 0) // COMPARED, 1)
+        settings = model.version, typing.coarse, typing.min_confidence, one_in
+        self.engine = archive.engine.under(*settings)
         self._typing = self.engine.shared(typing)
         judging = self.engine.here() if model.has_backbones else self.engine
         parts = archive.parts_with(model.fields)
-        self.rosters = judging.each("Predicting", partial(_roster, self._typing), parts)
+        self.rosters = judging.each("Predicting", partial(_roster, self._typing, one_in), parts)
         self.roster = with_gaps_filled(archive.in_order(self.rosters))
 
     def each(self, label: str, work: Callable[..., pl.DataFrame], *more: Frames) -> Frames:
@@ -52,8 +57,8 @@ class Population:
         ]
 
 
-def _roster(typing: Part[Typing], part: Dataset) -> pl.DataFrame:
-    return typing().roster(part)
+def _roster(typing: Part[Typing], one_in: int, part: Dataset) -> pl.DataFrame:
+    return typing().roster(part, one_in)
 
 
 def _identities(part: Dataset) -> pl.DataFrame:

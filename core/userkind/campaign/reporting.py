@@ -99,7 +99,7 @@ class Report:
         data = Archive.of(given)
         self._data, self._typing, self._files = data, typing, list(data.files)
         self.name_individuals = name_individuals
-        self._population = population = Population(data, typing)
+        self._population = population = Population(data, typing, by is not None)
         self._roster, self._sums = population.roster, provenance.sums_of(population)
         if audit is not None:
             # The campaign may have a class that is too rare for the model to have learnt.

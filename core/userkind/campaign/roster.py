@@ -13,6 +13,8 @@ from userkind.mentions import MENTIONED
 from userkind.readers import Dataset
 
 MEASURES = ("accounts", "posts", "reposts", "reposts_received", "likes_received")
+_COMPARED = ":compared"
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # so that no period in the file lines up with the sample
 _POSTED = ("text", "posts", MENTIONED)
 
 
@@ -51,14 +53,15 @@ class Typing:
         stacked = self.model.manifest.recipe["training"].get("fusion") != "plain"
         return stacked and not self.model.fields.isdisjoint(_POSTED)
 
-    def roster(self, data: Dataset) -> pl.DataFrame:
-        """The `MEASURES`, and for each target the answer and the judgement behind it."""
+    def roster(self, data: Dataset, one_in: int = 1) -> pl.DataFrame:
+        """The `MEASURES`, and for each target the answer and the judgement behind it.
+
+        One account in `one_in` is also judged without its posts, and marked as `_COMPARED`.
+        """
         views = {"whole": self.model.judge(data)}
+        compared = (data.firsts.to_numpy().astype(np.uint64) * _SCATTER >> 32) % one_in == 0
         if self._judges_profiles:
-            is_same = self.model.fields.isdisjoint(_POSTED[1:]) and not any(data.values("text"))
-            views["profile"] = (
-                views["whole"] if is_same else self.model.judge(data.without(_POSTED))
-            )
+            views["profile"] = self._of_profiles(data, views["whole"], np.flatnonzero(compared))
         columns = [
             pl.Series(f"{target}:{view} {part}", values)
             for view, judgements in views.items()
@@ -69,7 +72,19 @@ class Typing:
             answerer = self.model.answerers[target]
             answers = answerer.columns(*judgement, self.coarse, self.min_confidence)[target]
             columns.append(pl.Series(type_of(target), answers, pl.String))
+        columns.append(pl.Series(_COMPARED, compared))
         return data.counts().with_columns(*columns, accounts=pl.lit(1, pl.Int64))
+
+    def _of_profiles(
+        self, data: Dataset, whole: dict[str, Judgement], places: np.ndarray
+    ) -> dict[str, Judgement]:
+        """At other `places`, the `whole` judgement only fills the rows."""
+        if self.model.fields.isdisjoint(_POSTED[1:]) and not any(data.values("text")):
+            return whole
+        found = {name: Judgement(*map(np.copy, own)) for name, own in whole.items()}
+        for name, judged in self.model.judge(data.without(_POSTED).take(places)).items():
+            found[name].probabilities[places], found[name].chosen[places] = judged
+        return found
 
     def types(self, roster: pl.DataFrame, target: str) -> list[str]:
         """Each class even if it is empty, and then any other answer that was given."""
@@ -89,7 +104,9 @@ class Typing:
         """For each type, how much of each account belongs to it."""
         own, prior = self.model.targets[target], self.model.manifest.prior(target)
         of_profile = judgement_of(roster, target, "profile") if self._judges_profiles else None
-        shares = memberships(own, prior, judgement_of(roster, target), of_profile)
+        shares = memberships(
+            own, prior, judgement_of(roster, target), of_profile, roster[_COMPARED].to_numpy()
+        )
         types = np.array(list(self.shown_as(target).values()))
         return {
             kind: shares[:, types == kind].sum(axis=1) for kind in dict.fromkeys(types.tolist())

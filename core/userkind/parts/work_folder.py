@@ -33,7 +33,7 @@ def home_of(work_dir: PathLike | None) -> Path | None:
     if own := cache.folder():
         with suppress(OSError):
             own.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (home := own.resolve() / "runs").mkdir(exist_ok=True)
+            (home := own.resolve() / "large").mkdir(exist_ok=True)
             return home if os.access(home, os.W_OK) else None
     return None
 

@@ -23,6 +23,7 @@ _YEAR_LAST = r"^(?<a>\d\d?)(?<mark>[/.-])(?<b>\d\d?)[/.-](?<year>\d{4}|\d\d)(?<r
 _ZONES = {"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 _ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 SETTLED = DAY_FIRST, MONTH_FIRST = 1, 2
+_MANY = 10_000
 _EXCEL_EPOCH = 25_569  # days from its day 0 to 1970
 
 
@@ -44,7 +45,10 @@ def parse_dates(column: pl.Series, order: int = 0) -> Dates:
     if column.null_count() == len(column):
         return Dates(moments, None)
     text, doubt, order = _year_first(_with_offsets(column), order)
-    formatted = [partial(_formatted, spelling=spelling) for spelling in _FORMATS]
+    spellings = list(_FORMATS)
+    if len(text) > _MANY:  # a try of the wrong one takes as long as of the right one
+        spellings.sort(key=lambda spelling: -_formatted(text[:20], spelling).count())
+    formatted = [partial(_formatted, spelling=spelling) for spelling in spellings]
     ways: list[Callable[[pl.Series], pl.Series]] = [_from_number, *formatted, _from_words]
     for read in ways:
         if text.null_count() == len(text):

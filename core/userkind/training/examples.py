@@ -99,18 +99,20 @@ class Examples:
         return replace(self, corpus=corpus)
 
 
-def accounts_of(
-    data: Any, labels: Any, fields: Collection[str], max_posts: int, campaign: Any = None
-) -> Accounts:
+def accounts_of(data: Any, labels: Any, fields: Collection[str], max_posts: int) -> Accounts:
     """Accounts from one or more files, or from whatever `Model.predict` takes."""
+    return as_accounts(read_if_files(data, labels), fields, max_posts)
+
+
+def read_if_files(data: Any, labels: Any, campaign: Any = None) -> Any:
     paths = data if isinstance(data, list | tuple) else [data]
     if isinstance(data, Accounts) and labels is not None:
         raise UserkindError("These accounts are already read. Give `labels` to `read` instead.")
     if labels is not None or (paths and all(isinstance(p, str | os.PathLike) for p in paths)):
         from userkind.readers import read
 
-        data = read(data, labels=labels, campaign=campaign)
-    return as_accounts(data, fields, max_posts)
+        return read(data, labels=labels, campaign=campaign)
+    return data
 
 
 def _meaning(header: str) -> str:

@@ -11,16 +11,17 @@ import numpy as np
 from userkind.accounts import Accounts
 from userkind.errors import UserkindError, listing, needing
 from userkind.files import PathLike
+from userkind.in_memory import as_accounts
 from userkind.inference import Model, Target
 from userkind.inference.encoding import gaps_reported
 from userkind.plugin import JointHead, Tensor
 from userkind.readers.campaign_file import Campaign, campaign_of
 from userkind.registry import Recipe, campaign_recipe, load_recipe
 from userkind.training.answers import decide
-from userkind.training.examples import Examples, accounts_of
+from userkind.training.examples import Examples, accounts_of, read_if_files
 from userkind.training.features import Features
 from userkind.training.journal import Journal
-from userkind.training.kit import Kit, head_of, needs_of
+from userkind.training.kit import Kit, extractors_of, head_of, needs_of
 from userkind.training.labels import class_shares, target_of
 from userkind.training.lesson import Lesson
 from userkind.training.packing import pack
@@ -28,7 +29,7 @@ from userkind.training.stacking import fit_stacked
 from userkind.training.testing import amend, asked_at_random, scores_on, tested
 from userkind.training.thinning import telling_fields
 from userkind.training.weak import teacher
-from userkind.training.weak.labelled import WEIGHT, weakly_labelled
+from userkind.training.weak.labelled import WEIGHT, pooled, weakly_labelled
 
 log = logging.getLogger("userkind")
 
@@ -74,7 +75,10 @@ def train(
     targets = described.chosen(names)
     teachers_fields, teachers_posts = teacher.needs()
     fields, max_posts = fields | teachers_fields, max(max_posts, teachers_posts)
-    accounts = accounts_of(data, labels, fields, max_posts, described)
+    accounts = read_if_files(data, labels, described)
+    if not any(own.fit_on == "corpus" for own in extractors_of(chosen).values()):
+        accounts = pooled(accounts, targets, chosen.training.seed)
+    accounts = as_accounts(accounts, fields, max_posts)
     return _from_rules(accounts, targets, group, chosen, device)
 
 

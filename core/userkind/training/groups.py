@@ -24,7 +24,11 @@ def groups_of(accounts: Accounts, column: str, labelled: NDArray[np.bool_]) -> l
     A frame of posts has several rows for an account, which would be tested on its own label.
     """
     keys: list[list[Any]] = [
-        [label_key(value) for value in accounts.texts(name)] for name in (column, "handle", "id")
+        [value and label_key(value) for value in accounts.texts(column)],
+        *(
+            [value.strip().casefold() for value in accounts.texts(name)]
+            for name in ("handle", "id")
+        ),
     ]
     pairs = zip(accounts.values("image"), labelled, strict=True)
     pictures = [

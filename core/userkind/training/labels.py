@@ -46,11 +46,14 @@ def _tidied(label: str) -> str:
 
 def read_labels(accounts: Accounts, column: str) -> Labels:
     """Each account's label, spelled as it most often is."""
-    cells = list(map(_tidied, accounts.texts(column)))
+    cells, counts = accounts.texts(column), Counter[str]()
+    for cell, count in (typed := Counter(cells)).items():
+        counts[_tidied(cell)] += count
     spellings: dict[str, str | None] = dict.fromkeys(_UNLABELLED)
-    for spelling, _ in Counter(cells).most_common():
+    for spelling, _ in counts.most_common():
         spellings.setdefault(label_key(spelling), spelling)
-    labels = [spellings[label_key(cell)] for cell in cells]
+    meanings = {cell: spellings[label_key(cell)] for cell in typed}
+    labels = [meanings[cell] for cell in cells]
     if not any(labels):
         raise UserkindError(f"No account has a label in the column {column}.")
     return labels

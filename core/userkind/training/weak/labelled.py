@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from userkind.accounts import Accounts
 from userkind.errors import UserkindError, listing
 from userkind.fields import plain
+from userkind.readers import Dataset
 from userkind.training.labels import Labels
 from userkind.training.weak.learner import sureness
 from userkind.training.weak.teacher import POOL, Targets, Teacher, given_labels
@@ -33,6 +34,20 @@ class WeaklyLabelled:
     origins: dict[str, Any]
 
 
+def pooled(data: Any, targets: Targets, seed: int) -> Any:
+    """Of a large dataset, only the accounts that can take part: the others' posts take long."""
+    if not isinstance(data, Dataset) or len(data) <= 2 * POOL:
+        return data
+    columns = [given_labels(data, name, list(own)) for name, own in targets.items()]
+    labelled = [place for own in columns for place, label in enumerate(own) if label]
+    return data.part(_pool(len(data), labelled, seed).tolist())
+
+
+def _pool(size: int, labelled: list[int], seed: int) -> NDArray[np.intp]:
+    drawn = np.random.default_rng(seed).permutation(size)[:POOL]
+    return np.union1d(drawn, labelled).astype(np.intp)
+
+
 def weakly_labelled(
     accounts: Accounts, targets: Targets, held: NDArray[np.bool_], seed: int
 ) -> WeaklyLabelled:
@@ -43,8 +58,7 @@ def weakly_labelled(
         described = [c for c in own_classes.values() if c.keywords or c.sentence or c.organization]
         if not known[name] and not described:
             raise UserkindError(f"{name} has no labels. Give its classes keywords or a sentence.")
-    drawn = np.random.default_rng(seed).permutation(len(accounts))[:POOL]
-    pool = np.union1d(drawn, [place for own in known.values() for place in own]).astype(np.intp)
+    pool = _pool(len(accounts), [place for own in known.values() for place in own], seed)
     teacher = Teacher(accounts.take(pool), targets, seed)
 
     columns, weights, origins = {}, np.zeros(len(accounts)), {}
