@@ -1,4 +1,4 @@
-"""How fast a report is made and a stream is followed: python benchmarks/campaigns.py DATA_FOLDER
+"""How fast a stream is followed: python benchmarks/campaigns.py DATA_FOLDER
 
 The stream's servers are the tests' own, in this process, and share the cores with the watch.
 """
@@ -12,28 +12,14 @@ import time
 from pathlib import Path
 from statistics import median
 
-from processes import Workspace, announce
+from processes import announce
 from tables import table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from services import Bluesky, post, running
 
 USERKIND = (sys.executable, "-m", "userkind")
-CAMPAIGNS = ("keto-stream.txt", "climate.csv", "veganism.csv.gz", "../congress/posts.jsonl.gz")
-EVENTS, RUNS, PROBES = 200_000, 3, 20
-
-
-def reports(data: Path, folder: Path) -> str:
-    workspace, rows = Workspace(folder), []
-    for file in (data / "campaigns" / name for name in CAMPAIGNS):
-        row = [file.name]
-        for output in ([], ["-o", folder / "report.json"], ["-o", page := folder / "report.html"]):
-            costs = [workspace.run(*USERKIND, "report", file, *output) for _ in range(RUNS)]
-            row.append(f"{median(cost.seconds for cost in costs):.1f} s")
-        rows.append(
-            [*row, f"{costs[-1].peak_bytes / 1e6:.0f} MB", f"{page.stat().st_size / 1e3:.0f} kB"]
-        )
-    return table(["File", "Tables", "JSON", "HTML", "Peak memory", "Page"], rows)
+EVENTS, PROBES = 200_000, 20
 
 
 def stream(data: Path, share: float) -> tuple[list[dict], int]:
@@ -93,8 +79,6 @@ def watched(data: Path, folder: Path, share: float) -> list[str]:
 
 def main(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        announce("reports")
-        print(reports(data, Path(folder)), end="\n\n")
         announce("watch")
         rows = [watched(data, Path(folder), share) for share in (0.01, 0.1, 1)]
         print(

@@ -13,12 +13,14 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import atheris
 
 with atheris.instrument_imports(include=["userkind", "userkind_liwc", "userkind_bilstm"]):
     import userkind
     import userkind.readers.json_records
+    import userkind.readers.scanning
     from userkind.exporting import export
     from userkind.inference import Model
     from userkind.labelling.templates import init
@@ -51,6 +53,19 @@ modalities.text = ["bio"]
 parents.people = ["a", "b"]
 training.seed = 1
 """
+
+
+def accounts(path: Path) -> None:
+    """Half the inputs are cut into blocks, as a large file is."""
+    if path.stat().st_size % 2:
+        userkind.read(path)
+        return
+    with (
+        patch("userkind.readers.source.STEP", 600),
+        patch("userkind.readers.blocks.BYTES", 600),
+        patch("userkind.readers.delimited._SMALL", 0),
+    ):
+        userkind.read(path)
 
 
 def dictionary(path: Path) -> None:
@@ -140,8 +155,8 @@ def samples(pattern: str) -> Callable[[Path], list[bytes]]:
 
 # What reads a file, and what makes the seeds in a scratch folder.
 TARGETS: dict[str, tuple[Callable[[Path], object], Callable[[Path], list[bytes]]]] = {
-    "csv": (userkind.read, samples("*.csv")),
-    "json": (userkind.read, samples("*.*json*")),
+    "csv": (accounts, samples("*.csv")),
+    "json": (accounts, samples("*.*json*")),
     "dictionary": (dictionary, texts(DICTIONARY)),
     "vectors": (vectors, vector_seeds),
     "edges": (read_edges, texts(*EDGES)),

@@ -68,8 +68,6 @@ def main() -> None:
         print(comparison.report(given.data, workspace, autogluon=given.autogluon, m3=given.m3))
         print("\n### The shipped model in memory\n")
         print(interfaces.in_memory(given.data))
-        print("\n### Whole commands\n")
-        print(interfaces.commands(given.data, workspace))
 
 
 if __name__ == "__main__":

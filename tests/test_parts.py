@@ -175,6 +175,21 @@ def test_folders_and_patterns_are_inputs(tmp_path, cli):
     assert "notes.md" in cli("inspect", tmp_path).stderr
 
 
+def test_labels_in_an_input_folder_add_no_accounts(tmp_path):
+    (tmp_path / "a.csv").write_text("handle\nann\n")
+    (labels := tmp_path / "labels.csv").write_text("handle,role\nann,cook\nbo,fan\n")
+    assert userkind.read(tmp_path, labels=labels).values("role") == ["cook"]
+    assert userkind.read(labels, labels=labels).values("role") == ["cook", "fan"]
+
+
+def test_a_report_outlasts_its_archive(tmp_path, model):
+    with userkind.scan([{"handle": "ann"}], work_dir=tmp_path) as archive:
+        report = userkind.report(archive, model)
+    for suffix in ("html", "json", "csv", "gexf"):
+        report.save(tmp_path / f"report.{suffix}")
+    assert not nx.read_gexf(tmp_path / "report.gexf")
+
+
 def test_an_archive_is_not_used_after_its_block(tmp_path):
     with userkind.scan([{"handle": "ann"}], work_dir=tmp_path) as archive:
         pass

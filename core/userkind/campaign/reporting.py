@@ -125,7 +125,7 @@ class Report:
         self.model_name, self.unmeasured = typing.model.name, typing.model.manifest.unmeasured
         self.title = (data.campaign and data.campaign.name) or Path(data.files[0].path).name
         if data.is_on_disk:  # its parts may be gone by the time that these are asked for
-            _ = self.roster, self.timeline
+            _ = self.roster, self.timeline, self._ties
 
     def _compared(self, population: Population, by: str) -> Figures:
         return {

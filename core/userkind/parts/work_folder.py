@@ -75,8 +75,9 @@ def _claim(home: Path, digest: str) -> tuple[Path, FileLock]:
     """Two runs at once on the same input get a folder each."""
     for number in count():
         folder = home / f"userkind-{digest}-{number}"
-        with suppress(Timeout, PermissionError if folder.exists() else Timeout):
-            folder.mkdir(mode=0o700, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with suppress(Timeout, PermissionError):
+            folder.chmod(0o700)  # which fails if it is somebody else's
             lock = FileLock(folder / "lock", blocking=False)
             lock.acquire()
             os.utime(folder)

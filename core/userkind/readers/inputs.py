@@ -84,8 +84,9 @@ class File:
 Input = File | Memory
 
 
-def listed(given: Iterable[Any]) -> list[PathLike | Memory]:
-    """Each input once, with the files of a folder or pattern in its place."""
+def listed(given: Iterable[Any], but: Iterable[object] = ()) -> list[PathLike | Memory]:
+    """Each input once, with the files of a folder or pattern in its place, `but` for some."""
+    spared = {os.path.realpath(path) for path in but if isinstance(path, str | os.PathLike)}
     sources: dict[object, PathLike | Memory] = {}
     for data in given:
         if isinstance(data, Memory) or hasattr(data, "to_csv") or hasattr(data, "write_parquet"):
@@ -95,7 +96,8 @@ def listed(given: Iterable[Any]) -> list[PathLike | Memory]:
         items = list(data) if several else [data]
         if all(isinstance(item, str | os.PathLike) for item in items):
             # A file that is named twice would count its posts twice, if they have no ids.
-            sources |= {os.path.realpath(path): path for item in items for path in expanded(item)}
+            found = {os.path.realpath(path): path for item in items for path in expanded(item)}
+            sources |= {k: path for k, path in found.items() if k not in spared or path in items}
         elif all(isinstance(item, Mapping | BaseModel) for item in items):
             sources[id(data)] = Memory.of(items)
         else:

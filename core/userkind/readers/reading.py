@@ -11,7 +11,7 @@ from userkind.errors import UserkindError, listing
 from userkind.fields import plain
 from userkind.files import PathLike
 from userkind.readers.campaign_file import Campaign, campaign_of
-from userkind.readers.inputs import listed
+from userkind.readers.inputs import Memory, listed
 from userkind.readers.layout import TABLE_FIELDS, Rows
 from userkind.readers.narrowing import EVERYTHING, Narrowing, When
 from userkind.readers.one_file import Manner, read_file
@@ -28,7 +28,7 @@ class Reading:
     manner: Manner
     narrowing: Narrowing
     campaign: Campaign | None
-    labels: Any
+    labels: list[PathLike | Memory]
 
     @classmethod
     def of(
@@ -48,7 +48,7 @@ class Reading:
             raise UserkindError(f'rows is "{rows}". Give "posts" or "accounts".')
         narrowing = Narrowing.of(hashtags, langs, since, until)
         manner = Manner(chosen_columns(columns or {}), rows, strict, narrowing.needs_dates)
-        return cls(manner, narrowing, described, labels)
+        return cls(manner, narrowing, described, [] if labels is None else listed([labels]))
 
     def narrowing_for(self, filled: Mapping[str, int]) -> Narrowing:
         """A campaign's topic chooses among posts, and leaves a list of accounts whole."""
@@ -60,8 +60,7 @@ class Reading:
         return narrowing
 
     def label_tables(self) -> list[tuple[pl.DataFrame, FileSummary]]:
-        tables = [] if self.labels is None else listed([self.labels])
-        return [read_account_table(t, self.manner.columns, self.manner.strict) for t in tables]
+        return [read_account_table(t, self.manner.columns, self.manner.strict) for t in self.labels]
 
     def check_columns(self, files: list[FileSummary]) -> None:
         found = [h for f in files for headers in (*f.columns.values(), f.ignored) for h in headers]

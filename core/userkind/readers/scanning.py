@@ -56,7 +56,7 @@ def read(
     """
     reading = Reading.of(columns, rows, labels, hashtags, since, until, langs, strict, campaign)
     with ExitStack() as stack:
-        inputs = [stack.enter_context(at_hand(given)) for given in listed(paths)]
+        inputs = [stack.enter_context(at_hand(given)) for given in listed(paths, reading.labels)]
         if workers := worth_workers(inputs):
             from userkind.parts.setting_up import workplace
             from userkind.readers.intake import taken_in
@@ -96,7 +96,8 @@ def scan(
             from userkind.parts.work_folder import home_of
 
             spool = home_of(work_dir)
-        inputs = [stack.enter_context(at_hand(given, spool)) for given in listed(paths)]
+        named = listed(paths, reading.labels)
+        inputs = [stack.enter_context(at_hand(given, spool)) for given in named]
         most = worth_workers(inputs)
         if not (most or workers or spool):
             records, files = _read_here(inputs, reading.manner)
