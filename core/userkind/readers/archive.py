@@ -52,7 +52,10 @@ class Archive:
     def in_order(self, frames: Frames) -> pl.DataFrame:
         """A table with a row for each account of each part, in order of first appearance."""
         table = whole(frames)
-        return table if len(self.parts) == 1 else table[self.firsts.arg_sort()]
+        if len(self.parts) == 1:
+            return table
+        order = self.firsts.arg_sort()  # column by column, this takes half the memory
+        return pl.DataFrame([table.drop_in_place(n).rechunk().gather(order) for n in table.columns])
 
     @cached_property
     def firsts(self) -> pl.Series:
