@@ -1,7 +1,4 @@
-"""Prints the backbones beside eager PyTorch: python benchmarks/backbones.py DATA
-
-Add `cuda` to run both sides on a GPU.
-"""
+"""Prints the backbones beside eager PyTorch: python benchmarks/backbones.py DATA"""
 
 import sys
 from collections.abc import Callable
@@ -67,10 +64,10 @@ def rates(model: Any, rows: pl.DataFrame, device: str) -> tuple[np.ndarray, list
     return np.array(encode(backbone, inputs)), [*np.median(passes, axis=0), one]
 
 
-def eager_vgg16(device: str) -> Callable[[list[str]], np.ndarray]:
+def eager_vgg16(file: str | Path, device: str) -> Callable[[list[str]], np.ndarray]:
     """torchvision's model and preprocessing, up to the layer before the probabilities."""
     model = torchvision.models.vgg16().eval()
-    weights = load_file(hf_hub_download(VGG16, "model.safetensors"))
+    weights = load_file(file)
     names = {"classifier.0": "pre_logits.fc1", "classifier.3": "pre_logits.fc2"}
     model.classifier[6] = torch.nn.Identity()
     for name, weight in model.state_dict().items():
@@ -126,9 +123,10 @@ def described(name: str, model: Any) -> str:
     return f"{name}, {graph.precision}" + f" (error {graph.error:.1%})" * bool(graph.error)
 
 
-def picture_table(data: Path, device: str) -> str:
+def picture_table(data: Path) -> str:
     pictures = workload.portraits(data)
-    files, eager = pictures["image"].to_list(), eager_vgg16(device)
+    files = pictures["image"].to_list()
+    eager = eager_vgg16(hf_hub_download(VGG16, "model.safetensors"), "cpu")
     one = single_seconds(eager, [[file] for file in files[:10]])
     features, peer = timed(eager, files)
     lines = [
@@ -143,8 +141,8 @@ def picture_table(data: Path, device: str) -> str:
         "CLIP ViT-B/32 at 128 pixels": load_recipe("accurate").extractors["image"].options,
         "MobileNetV3": {"model": "timm/mobilenetv3_large_100.ra_in1k"},
     }.items():
-        model = alone(pictures, "user_type", {"use": "image", **options}, device)
-        features, seconds = rates(model, pictures, device)
+        model = alone(pictures, "user_type", {"use": "image", **options}, "cpu")
+        features, seconds = rates(model, pictures, "cpu")
         lines.append(
             [
                 described(name, model),
@@ -157,27 +155,23 @@ def picture_table(data: Path, device: str) -> str:
     )
 
 
-def text_table(data: Path, device: str) -> str:
+def text_table(data: Path) -> str:
     accounts = workload.crowdflower(data).select("description", "user_type").drop_nulls()
     bios, lines = accounts.unique("description", maintain_order=True)[:TEXTS], []
     texts = bios["description"].to_list()
     for name in ("all-MiniLM-L6-v2", "all-mpnet-base-v2"):
-        eager = eager_encoder(hub_name := f"sentence-transformers/{name}", device)
+        eager = eager_encoder(hub_name := f"sentence-transformers/{name}", "cpu")
         one = single_seconds(eager, [[text] for text in texts[1:21]])
         peer = timed(eager, texts)[1]
         lines.append([f"{name}, eager transformers", *speeds(TEXTS, peer, peer, None, one)])
-        model = alone(bios[:200], "user_type", {"use": "transformer", "model": hub_name}, device)
-        lines.append([described(name, model), *speeds(TEXTS, peer, *rates(model, bios, device)[1])])
+        model = alone(bios[:200], "user_type", {"use": "transformer", "model": hub_name}, "cpu")
+        lines.append([described(name, model), *speeds(TEXTS, peer, *rates(model, bios, "cpu")[1])])
     return table(("Backbone", "Bios/s", "Ratio", "Cached", "One bio"), lines)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["cuda"]):
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
     torch.set_num_threads(cores())
     for make in (picture_table, text_table):
-        print(
-            make(Path(sys.argv[1]).resolve(), "cuda" if sys.argv[2:] else "cpu"),
-            end="\n\n",
-            flush=True,
-        )
+        print(make(Path(sys.argv[1]).resolve()), end="\n\n", flush=True)

@@ -5,8 +5,6 @@ DATA_FOLDER must hold these public data sets, which are not part of the project:
   crowdflower/accounts.csv.gz  labelled accounts: handle, description, location, text,
                                post_count, likes_given, user_type, and a fold from 0 to 4
   humanizr/accounts.csv.gz     profiles with display names and counts
-  campaigns/climate.csv        a small export of a campaign
-  congress/posts.jsonl.gz      a large file of posts
 
 Run it on Linux or macOS, with a Python that has userkind and its extra "train". docs/speed.md gives
 the method, and the commands that install the peers.
@@ -24,7 +22,7 @@ from tempfile import TemporaryDirectory
 import comparison
 import interfaces
 from processes import Workspace
-from workload import FILES
+from workload import CROWDFLOWER, HUMANIZR
 
 
 def arguments() -> argparse.Namespace:
@@ -37,7 +35,7 @@ def arguments() -> argparse.Namespace:
     if len(sys.argv) == 1:
         parser.exit(2, parser.format_help())
     given = parser.parse_args()
-    if missing := [name for name in FILES if not (given.data / name).is_file()]:
+    if missing := [name for name in (CROWDFLOWER, HUMANIZR) if not (given.data / name).is_file()]:
         parser.error(f"{given.data} lacks {', '.join(missing)}. See --help.")
     for python in filter(None, (given.autogluon, given.m3)):
         if not shutil.which(python):

@@ -7,12 +7,9 @@ import polars as pl
 
 import userkind
 
-FILES = CROWDFLOWER, HUMANIZR, CLIMATE, CONGRESS = (
-    "crowdflower/accounts.csv.gz",
-    "humanizr/accounts.csv.gz",
-    "campaigns/climate.csv",
-    "congress/posts.jsonl.gz",
-)
+CROWDFLOWER = "crowdflower/accounts.csv.gz"
+HUMANIZR = "humanizr/accounts.csv.gz"
+CLIMATE = "campaigns/climate.csv"
 CROWDFLOWER_FIELDS = ("handle", "description", "location", "text", "post_count", "likes_given")
 BATCH = 40_000
 
