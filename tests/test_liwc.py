@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import userkind
 from userkind.plugin import Context
 from userkind_liwc import Liwc
+from userkind_liwc.dic_file import parse
 
 # Made up, with every form that real dictionaries have.
 DIC = """%
@@ -84,6 +85,13 @@ def test_each_kind_of_entry(text, expected):
 def test_a_dictionary_as_windows_saves_it(encoding):
     saved = f"{DIC}café\t1\nfröhlich*\t3\nl’été\t5\n".replace("\n", "\r\n").encode(encoding)
     assert counts("Café, fröhliche l'été", saved) == {"person": 1, "feeling": 1, "hedge": 1}
+
+
+def test_quotes_around_an_entry_are_no_part_of_it():
+    plain = "%\n1\tshop\n%\nin stock\t1\nsale*\t1\n"
+    assert parse(plain.replace("in stock", '"in stock"').replace("sale*", '"sale*"')) == parse(
+        plain
+    )
 
 
 def test_the_counts_that_need_no_dictionary():

@@ -3,6 +3,8 @@
 from unicodedata import normalize
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import userkind
 from userkind import UserkindError
@@ -122,3 +124,81 @@ def test_one_class_however_it_is_typed(saved):
 def test_an_audit_whose_seed_is_no_number(saved):
     audit = saved("handle,user_type,seed\nann,female,NaN\nbo,male,NaN\n")
     assert userkind.report(ACCOUNTS, audit=audit).to_json()
+
+
+def test_ids_that_a_spreadsheet_padded_with_zeros_merge_no_accounts(saved, caplog):
+    rounded = saved(
+        "id,handle\n658730000000001000,ann\n658730000000001000,bo\n658730000000002000,cy\n"
+    )
+    assert userkind.read(rounded).to_polars()["handle"].to_list() == ["ann", "bo", "cy"]
+    assert '3 ids in "id" lost digits' in caplog.text
+
+
+@pytest.mark.parametrize("ids", [["1929412345678910000"], [row["id"] for row in ACCOUNTS]])
+def test_an_id_may_end_in_zeros(saved, ids):
+    assert userkind.read(saved("\n".join(["id", *ids]))).to_polars()["id"].to_list() == ids
+
+
+@given(
+    st.integers(1000, 10**15 - 1), st.sampled_from(",.' \xa0"), st.sampled_from(["", ".00", ",0"])
+)
+def test_an_id_is_the_same_in_any_format_of_numbers(number, mark, decimals):
+    spellings = [str(number), f"{number:,}".replace(",", mark) + decimals, f"{number}{decimals}"]
+    data = userkind.read([{"user_id": id, "handle": "ann"} for id in spellings])
+    assert data.to_polars()["id"].to_list() == [str(number)]
+
+
+def test_row_numbers_are_not_taken_for_the_same_accounts(saved):
+    first = saved("id,handle\n1,ann\n2,bo\n", name="a.csv")
+    second = saved("id,handle,role\n1,cy,x\n2,ann,y\n", name="b.csv")
+    with pytest.raises(UserkindError, match="only numbers the rows"):
+        userkind.read(first, second)
+    with pytest.raises(UserkindError, match="only numbers the rows"):
+        userkind.read(first, labels=second)
+
+
+def test_labels_whose_ids_have_slipped_a_row_are_refused(saved):
+    ann, bo, _ = (row["id"] for row in ACCOUNTS)
+    with pytest.raises(UserkindError, match="has slipped"):
+        userkind.read(ACCOUNTS, labels=saved(f"id,handle,role\n{ann},bo,x\n{bo},cy,y\n"))
+    renamed = saved(f"id,handle,role\n{ann},old_ann,x\n{bo},old_bo,y\n")
+    assert userkind.read(ACCOUNTS, labels=renamed).to_polars()["role"].to_list() == ["x", "y", None]
+
+
+def test_labels_that_overrule_others_are_counted(saved, caplog):
+    first = saved("handle,role\nann,x\nbo,x\n", name="a.csv")
+    second = saved("handle,role\n\u200bann,X\ntwitter.com/#!/bo,y\ncy,y\n", name="b.csv")
+    data = userkind.read(ACCOUNTS, labels=[first, second])
+    assert data.to_polars()["role"].to_list() == ["X", "y", "y"]
+    assert "1 row replaced another role (line 3)" in caplog.text
+
+
+def test_a_folder_in_which_one_file_is_unlike_the_others(saved, caplog, tmp_path):
+    saved("handle,text,date,likes\nann,Hi,2025-01-05,3\n", name="a.csv")
+    saved("handle;text;Datum;likes\nbo;Hi;45662,5;4\n", name="b.csv")
+    saved("", name="c.csv")
+    userkind.read(tmp_path)
+    assert "b.csv had no time" in caplog.text
+    assert f"being empty: {tmp_path / 'c.csv'}" in caplog.text
+    with pytest.raises(UserkindError, match=r"b\.csv has none"):
+        userkind.read(tmp_path, since="2025-01-05")
+    data = userkind.read(
+        tmp_path, since="2025-01-05", until="2025-01-05", columns={"time": "Datum"}
+    )
+    assert data.totals()["likes_received"] == 7
+
+
+def test_exports_that_were_joined_end_to_end(saved):
+    first = "handle,text,likes,retweets\nann,Hi,5,1\n"
+    alike = saved(f"{first}\ufeffHandle,Text,Likes,Retweets\nbo,Hi,7,2\n")
+    assert userkind.read(alike, strict=True).totals()["likes_received"] == 12
+    with pytest.raises(UserkindError, match="line 3: the header comes again"):
+        userkind.read(saved(f"{first}handle,text,retweets,likes\nbo,Hi,2,7\n"))
+
+
+def test_rows_in_two_encodings_are_reported(tmp_path, caplog):
+    (path := tmp_path / "a.csv").write_bytes(
+        "handle,name\na,Zoë\n".encode() + b"b,Ren\xe9e Dupr\xe9\n"
+    )
+    userkind.read(path)
+    assert "1 name with damaged characters" in caplog.text

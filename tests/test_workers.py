@@ -129,6 +129,13 @@ def test_local_workers_give_the_same_and_listen_on_this_machine_only(posts, whol
     assert json.loads(output.read_text()) == userkind.report(whole).to_dict()
 
 
+def test_ctrl_c_as_local_workers_start_leaves_no_traceback(posts, tmp_path):
+    with running(*COMMAND, "predict", posts, "--workers", 2, "-o", tmp_path / "out.csv") as run:
+        wait_for(lambda: len(psutil.Process(run.pid).children()) > 1)
+        os.killpg(run.pid, signal.SIGINT)
+        assert "Traceback" not in run.communicate(timeout=120)[1]
+
+
 @pytest.fixture
 def cluster(tmp_path):
     """A scheduler and two workers, as a user starts them."""

@@ -37,13 +37,18 @@ def expanded(path: PathLike) -> list[PathLike]:
         return [path]
     names = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207, for it leaves out hidden ones
     files = [name for name in names if Path(name).is_file()]
-    found: list[PathLike] = [
-        name for name in files if _is_pattern(path) or _DATA.search(Path(name).name)
-    ]
+    named = [name for name in files if _is_pattern(path) or _DATA.search(Path(name).name)]
+    found: list[PathLike] = [name for name in named if Path(name).stat().st_size]
     if not found:
         raise UserkindError(f'"{path}" holds no data file. Name the files to read.')
-    if others := sorted({*files} - {*map(str, found)}):
-        logging.getLogger("userkind").warning("Not read, by their names: %s.", listing(others, 5))
+    for why, others in (
+        ("by their names", {*files} - {*named}),
+        ("being empty", {*named} - {*map(str, found)}),
+    ):
+        if others:
+            logging.getLogger("userkind").warning(
+                "Not read, %s: %s.", why, listing(sorted(others), 5)
+            )
     return found
 
 

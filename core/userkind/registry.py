@@ -182,7 +182,10 @@ def checked(model: type[SettingsT], values: Mapping[str, Any], what: str) -> Set
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+        problems = [
+            f"{'.'.join(map(str, e['loc']))}: {e['msg'].removeprefix('Value error, ')}".lstrip(": ")
+            for e in error.errors()
+        ]
         raise UserkindError(
             f"In {what}, {'; '.join(problems)}. Its settings are: {listing(model.model_fields)}."
         ) from None

@@ -11,6 +11,7 @@ from userkind.plugin import UserkindError
 MAX_LINE, MAX_CATEGORIES, MAX_DEPTH, MAX_FOR_ENTRY = 500, 1000, 10, 100
 MAX_ENTRIES, MAX_WORD_BYTES = 100_000, 1_500_000
 
+_QUOTED = re.compile(r'(?<!\S)"([^"\t]+)"(?!\S)')  # as a spreadsheet saves a cell
 _CATEGORY = re.compile(r"\s*(\d+)\s+(.+?)(?:\s+\(.*\))?\s*")
 # 131, or <of>131/125 by the next word, or (02 134)125/464 by the categories of the word before.
 _CODE = re.compile(r"(?:<([^>]+)>|\(([\d\s]+)\))?(\d+)(?:/(\d+))?")
@@ -77,7 +78,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     for number, written in enumerate(text.splitlines(), start=1):
         if line := normalize("NFKC", written).lower().replace("’", "'").rstrip():
             _limit(len(line), MAX_LINE, "characters", number)
-            yield number, line
+            yield number, _QUOTED.sub(r"\1", line)
 
 
 def _limit(count: int, most: int, what: str, line: int = 0) -> None:

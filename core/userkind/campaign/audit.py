@@ -11,6 +11,7 @@ from userkind.accounts import Accounts
 from userkind.campaign.roster import answer_of
 from userkind.errors import UserkindError, listing
 from userkind.fields import ASKED, DRAW, LABELLER, RANDOM, SEED, UNSURE, plain
+from userkind.readers.cells import decimals
 from userkind.readers.labels import agreed, meant, paired
 from userkind.readers.reading import read_account_table
 from userkind.readers.records import KEPT
@@ -40,8 +41,8 @@ def read_audit(
         if rows.is_empty():
             raise UserkindError(f"{summary.path} has no answers for random accounts yet.")
     if DRAW in headers:  # the sheet may have been sorted since
-        rows = rows.sort(pl.col(headers[DRAW]).cast(pl.Float64, strict=False), maintain_order=True)
-    seeds = rows.get_column(headers.get(SEED, ""), default=pl.Series()).cast(float, strict=False)
+        rows = rows.sort(pl.lit(decimals(rows[headers[DRAW]])), maintain_order=True)
+    seeds = decimals(rows.get_column(headers.get(SEED, ""), default=pl.Series(dtype=pl.String)))
     orders = [random_order(data, int(seed)) for seed in seeds.filter(seeds.is_finite()).unique()]
     pairs, columns = paired(pl.DataFrame(data.columns), rows, summary), []
     for name, own in classes.items():
@@ -88,8 +89,8 @@ def _still_random(
     kept = given.filter(pl.col("place").is_in(sample))
     if lost := given["place"].n_unique() - kept["place"].n_unique():
         problem = (
-            f"the answers for {counted(lost, 'account')} are no random sample of this input, which "
-            "has accounts that they were not drawn from. Run `label` on it to fill the gaps."
+            f"the answers for {counted(lost, 'account')} are no random sample of this input: "
+            "rows were deleted, or it has new accounts. Run `label` on it to fill the gaps."
         )
         if kept.is_empty():
             raise UserkindError(f"{summary.path}: {problem}")

@@ -1,6 +1,8 @@
 """Workers on Dask: a cluster of the user's own, or one that is started on this machine."""
 
 import logging
+import signal
+import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
@@ -56,18 +58,28 @@ def _local(folder: Path, workers: int) -> Iterator[Any]:
         "distributed.worker.http.routes": [],
         "distributed.worker.profile.enabled": False,
     }
-    with (
-        dask.config.set(settings),
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host=_HERE,
-            security=True,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": f"{_HERE}:0"},
-            worker_dashboard_address=None,
-            memory_limit=None,
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-    ):
+    with dask.config.set(settings), ExitStack() as stack:
+        with _deaf_to_ctrl_c():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host=_HERE,
+                security=True,
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": f"{_HERE}:0"},
+                worker_dashboard_address=None,
+                memory_limit=None,
+                silence_logs=logging.CRITICAL,
+            )
+            stack.enter_context(cluster)
         yield cluster
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Dask cannot close a cluster that is half started. Its workers stay deaf, and end with it."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, before)
+        yield

@@ -6,7 +6,7 @@ import polars as pl
 
 from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
 from userkind.parts import Part
-from userkind.readers.identity import LOWER_HANDLE, account_key, post_key
+from userkind.readers.identity import LOWER_HANDLE, account_key, met_again, post_key
 from userkind.readers.records import ADDRESSED, KEPT, LISTS, RECEIVED, is_kind
 
 FIRST = "first"  # the `order` of the record that brought an account in
@@ -28,10 +28,11 @@ class Assembly:
 
 
 def assemble(records: pl.DataFrame) -> list[pl.DataFrame]:
-    """An `Assembly`'s tables, and then how many accounts and posts or reposts they hold.
+    """An `Assembly`'s tables, and then counts: of accounts, of posts or reposts, and `met_again`.
 
     `records` are all those of some accounts, in the order that they were read.
     """
+    again = met_again(records.select("platform", "id", "handle"))
     records = records.with_columns(
         account=account_key(),
         post=post_key(),
@@ -63,7 +64,7 @@ def assemble(records: pl.DataFrame) -> list[pl.DataFrame]:
         accounts.drop("account"),
         placed(activity).rename({"words": "text"}),
         placed(seen),
-        pl.DataFrame({"accounts": len(accounts), "done": done}),
+        pl.DataFrame({"accounts": len(accounts), "done": done}).hstack(again),
     ]
 
 

@@ -72,6 +72,8 @@ class Campaign(Settings):
                 raise ValueError(f'in {target}, "{min(taken)}" would mean no label')
             if len({*keys}) < len(keys):
                 raise ValueError(f"in {target}, two classes differ only in case or spacing")
+        if odd := [tag for tag in self.hashtags if "," in tag]:
+            raise ValueError(f'"{odd[0]}" is several hashtags; give each its own quotes')
         if odd := [tag for tag in self.hashtags if re.search(r"[\s*]", tag)]:
             raise ValueError(f'"{odd[0]}" is no hashtag; it belongs among the keywords')
         return self

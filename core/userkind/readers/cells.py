@@ -5,13 +5,15 @@ import polars as pl
 from userkind.fields import FORMULA_START, NO_VALUE, parse_count
 from userkind.readers.platforms.bluesky import INVALID_HANDLE
 
-RUINED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d+$"  # a spreadsheet's 6.5873E+17
 MAX_COUNT = 10**12
 
 PROFILE_ADDRESS = (
-    r"^(?:https?://)?(?:\w+\.)?(?:twitter\.com|x\.com|bsky\.app/profile)/@?([^/?#]+).*"
+    r"^(?:https?://)?(?:\w+\.)?(?:twitter\.com|x\.com|bsky\.app/profile)/(?:#!/)?@?([^/?#]+).*"
 )
 _FEDIVERSE_ADDRESS = r"^https?://([^/]+)/(?:@|users/)([^/?#@]+)/?$"
+_SCIENTIFIC = r"^\d(?:[.,]\d+)?[eE]\+\d+$"
+_GROUPED = r"^\d{1,3}(?:[,.\s']\d{3})+(?:[.,]00?)?$"
+_UNSEEN = "\u200b\u200e\u200f\u202a\u202c\u2066\u2069\ufeff"  # come along when a handle is copied
 _TRUE = ("true", "t", "yes", "y", "1", "wahr", "vrai", "verdadero")
 _FALSE = ("false", "f", "no", "n", "0", "falsch", "faux", "falso")
 
@@ -30,15 +32,35 @@ def value(cell: pl.Expr) -> pl.Expr:
     return pl.when(word.is_in(list(NO_VALUE))).then(None).otherwise(cell)
 
 
-def identifier(cell: pl.Expr) -> pl.Expr:
-    """An id with all its digits, or null if it has lost some."""
-    bare = value(cell).str.replace(r"""^(?:'(\d+)|="(\d+)"|(\d+)[.,]0+)$""", "$1$2$3")
-    return pl.when(~bare.str.contains(RUINED_ID)).then(bare)
+def identifiers(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """A column's ids, and which have lost digits in a spreadsheet. Those are null."""
+    ids = column
+    if not column.str.contains(r"^\d+$").all():
+        cell = value(pl.first())
+        grouped = pl.when(cell.str.contains(_GROUPED)).then(cell)
+        bare = pl.coalesce(
+            grouped.str.replace_all(r"[.,]00?$|\D", ""),
+            cell.str.replace(r"""^(?:'(\d+)|="(\d+)"|(\d+)[.,]0+)$""", "$1$2$3"),
+        )
+        ids = column.to_frame().select(bare).to_series()
+    ruined = (ids.str.contains(_SCIENTIFIC) | _rounded(ids)).fill_null(False)
+    return ids.set(ruined, None), ruined
+
+
+def _rounded(ids: pl.Series) -> pl.Series:
+    """Zeros after the 15 digits that a spreadsheet keeps, in too many ids to be chance."""
+    padded = ids.str.contains(r"^\d{15}0+$")
+    if not padded.any():
+        return padded
+    long = ids.filter(ids.str.contains(r"^\d{17,}$")).unique()
+    zeros = long.str.extract(r"^\d{15}0+$", 0).str.extract("0+$", 0).str.len_bytes()
+    return padded & (zeros.count() > len(long) / 2 and zeros.sum() >= 6)
 
 
 def handle(cell: pl.Expr) -> pl.Expr:
     """The handle in `@handle` or in the address of a profile."""
-    bare = cell.str.replace(PROFILE_ADDRESS, "$1").str.replace(_FEDIVERSE_ADDRESS, "$2@$1")
+    seen = cell.str.strip_chars(_UNSEEN)
+    bare = seen.str.replace(PROFILE_ADDRESS, "$1").str.replace(_FEDIVERSE_ADDRESS, "$2@$1")
     return bare.str.strip_prefix("@").replace(["", INVALID_HANDLE], None)
 
 
@@ -51,6 +73,11 @@ def words(cell: pl.Expr) -> pl.Expr:
     """A list in any of its spellings (`a b`, `a|b`, `['a', 'b']`) as words with spaces between."""
     listed = pl.when(~cell.str.contains("{", literal=True)).then(value(cell))
     return listed.str.extract_all(r"""[^\s,;|#\[\]'"]+""").list.join(" ")
+
+
+def decimals(column: pl.Series) -> pl.Series:
+    """Numbers with a point or a comma, and null for other cells."""
+    return column.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
 def counts(column: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -8,6 +8,8 @@ from functools import partial
 
 import polars as pl
 
+from userkind.readers.cells import decimals
+
 MOMENT = pl.Datetime("us", "UTC")
 
 _TIMES = ("T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M:%S%.f", "T%H:%M:%S%.f", "", " %H:%M")
@@ -88,7 +90,7 @@ def _year_first(column: pl.Series, order: int) -> tuple[pl.Series, int | None, i
 
 def _from_number(text: pl.Series) -> pl.Series:
     """A spreadsheet's day number, or a count since 1970 in whichever unit gives this era."""
-    if not (numbers := text.cast(pl.Float64, strict=False)).count():
+    if not (numbers := decimals(text)).count():
         return numbers.cast(MOMENT)
     number = pl.lit(numbers)
     seconds = ((number - _EXCEL_EPOCH) * 86_400).round()

@@ -44,14 +44,15 @@ def read_edges(path: PathLike) -> list[tuple[str, str]]:
     _check_size(summary.path, int((sizes["first"] * sizes["second"]).sum()))
     for end in "first", "second":
         ends = ends.explode(end, empty_as_null=True)
-        name = tidy.value(pl.col(end).str.strip_chars())
-        ends = ends.with_columns(tidy.handle(pl.coalesce(tidy.identifier(name), name)).alias(end))
-    for pattern, fault in (
-        (r"\s", f"a handle or id has a space in it. {_FIX}"),
-        (tidy.RUINED_ID, "a spreadsheet has dropped digits of the id. Import ids as text."),
-    ):
-        if len(found := ends.filter(pl.any_horizontal(both.str.contains(pattern)))):
-            raise UserkindError(f"{summary.at(found['line'][0])}: {fault}")
+        names = ends.select(tidy.value(pl.col(end).str.strip_chars())).to_series()
+        ids, ruined = tidy.identifiers(names)
+        for wrong, fault in (
+            (names.str.contains(r"\s"), f"a handle or id has a space in it. {_FIX}"),
+            (ruined, "a spreadsheet has dropped digits of the id. Import ids as text."),
+        ):
+            if len(found := ends["line"].filter(wrong)):
+                raise UserkindError(f"{summary.at(found[0])}: {fault}")
+        ends = ends.with_columns(tidy.handle(pl.lit(ids)).alias(end))
     if gaps := ends.filter(pl.any_horizontal(both.is_null()))["line"].to_list():
         where = f"{summary.unit} {listing(gaps, 5)}"
         summary.warn(f"left out {counted(len(gaps), 'row')} with one end only ({where}).")

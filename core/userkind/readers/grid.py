@@ -32,17 +32,39 @@ class Grid:
         """With trimmed cells, and without rows that are empty, a header again, or a total."""
         if not self.cells.width:
             return self
-        headers = list(enumerate(self.cells.columns))
         cells = self.cells.select(trimmed(pl.all()))
-        repeats = pl.sum_horizontal(pl.nth(n).eq_missing(header) for n, header in headers)
-        filled = pl.any_horizontal(pl.all().is_not_null())
-        wanted = cells.select(filled & (repeats <= max(1, cells.width // 2))).to_series()
+        wanted = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        wanted.scatter(_headers_again(Grid(cells, self.lines), summary), False)
         cells, lines = cells.filter(wanted), self.lines.filter(wanted)
         last = cells.row(-1) if len(cells) > 2 and not summary.continues else ()
         if _TOTAL.fullmatch("\0".join(filter(None, last))):
             summary.remark(f"left out {summary.unit} {lines[-1]}, which is a row of totals.")
             return Grid(cells[:-1], lines[:-1])
         return Grid(cells, lines)
+
+
+def _headers_again(grid: Grid, summary: FileSummary) -> pl.Series:
+    """The rows at which another export begins. Its columns must come in the same order."""
+    names = [re.sub(r" \(\d+\)$", "", header).lower() for header in grid.cells.columns]
+    most = max(1, len(names) // 2)
+    # A few short cells show which rows are worth a closer look.
+    first = pl.nth(range(min(len(names), 3)))
+    short = pl.when(first.str.len_bytes() <= 4 * max(map(len, names))).then(first)
+    opens = pl.any_horizontal(short.str.to_lowercase().is_in(names))
+    rows = grid.cells.select(opens).to_series().arg_true()
+    if rows.is_empty():
+        return rows
+    cells = grid.cells[rows].select(pl.all().str.to_lowercase().str.strip_prefix("\ufeff"))
+    placed, known = cells.select(
+        placed=pl.sum_horizontal(pl.nth(n).eq_missing(name) for n, name in enumerate(names)),
+        known=pl.concat_list(pl.all()).list.set_intersection(names).list.len(),
+    )
+    if len(moved := rows.filter((known > most) & (known > placed))):
+        raise UserkindError(
+            f"{summary.at(grid.lines[moved[0]])}: the header comes again, with its columns in "
+            "another order. Save each export as a file of its own."
+        )
+    return rows.filter(placed > most)
 
 
 def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> tuple[int, int]:

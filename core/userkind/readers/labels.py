@@ -9,6 +9,7 @@ import polars as pl
 from userkind.errors import UserkindError, listing
 from userkind.fields import (
     ASKED,
+    BOOKKEEPING,
     COUNT_FIELDS,
     LABELLER,
     NO_VALUE,
@@ -19,7 +20,7 @@ from userkind.fields import (
     WEB_ADDRESS,
     plain,
 )
-from userkind.readers.identity import LOWER_HANDLE
+from userkind.readers.identity import LOWER_HANDLE, check_numbering
 from userkind.readers.records import KEPT
 from userkind.readers.summary import FileSummary, counted, log
 
@@ -62,6 +63,10 @@ def with_labels(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSumma
             values = values.filter(
                 ~_is_address(values["value"]) | _is_address(held).fill_null(True)
             )
+        elif name.startswith(KEPT) and plain(name) not in BOOKKEEPING:
+            before = _spelling(pl.lit(column.gather(values["place"])))
+            changed = values.filter(_spelling(pl.col("value")) != before)
+            _warn(summary, changed, f"replaced another {name.removeprefix(KEPT)}")
         accounts = accounts.with_columns(column.clone().scatter(values["place"], values["value"]))
     return accounts
 
@@ -82,6 +87,11 @@ def paired(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -
     theirs = labels.select("line", "id", "platform", handle=LOWER_HANDLE).with_row_index("label")
     same_platform = (pl.col("platform") == pl.col("platform_right")).fill_null(True)
     by_id = theirs.join(ours, on="id").filter(same_platform)
+    named = by_id.drop_nulls(["handle", "handle_right"])
+    anothers = named.filter(pl.col("handle") != pl.col("handle_right")).join(
+        ours, on="handle", how="semi"
+    )
+    check_numbering(len(named), len(anothers), f"{summary.path} and the input")
     by_handle = (
         theirs.join(by_id, on="label", how="anti")
         .join(ours, on="handle")
@@ -94,7 +104,7 @@ def paired(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -
     if clear.is_empty():
         raise UserkindError(
             f"No row of {summary.path} names exactly one account of the input. "
-            "Check that both files have the same ids or handles."
+            "Check that both files have the same ids and handles, and that no id is a row number."
         )
     log.info("%s: labels for %s", summary.path, counted(clear["place"].n_unique(), "account"))
     unmatched = theirs.join(pairs, on="label", how="anti", maintain_order="left")
@@ -106,12 +116,15 @@ def paired(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -
 
 def agreed(given: pl.DataFrame, name: str, summary: FileSummary) -> pl.DataFrame:
     """One value for each account: none where the rows that name it disagree."""
-    text = pl.col("value").cast(pl.String).str.normalize("NFKC").str.to_lowercase()
-    spelling = text.str.replace_all(r"\s+", " ").str.replace(r"^(-?\d+)\.0+$", "$1")
-    spellings = spelling.n_unique().over("place")
+    spellings = _spelling(pl.col("value")).n_unique().over("place")
     conflicts = given.filter(spellings > 1)
     _warn(summary, conflicts, f"disagreed on an account's {name}, which is left empty")
     return given.filter(spellings == 1).unique("place", keep="first")
+
+
+def _spelling(value: pl.Expr) -> pl.Expr:
+    text = value.cast(pl.String).str.normalize("NFKC").str.to_lowercase()
+    return text.str.replace_all(r"\s+", " ").str.replace(r"^(-?\d+)\.0+$", "$1")
 
 
 def meant(cell: str, classes: Iterable[str], place: str) -> str:

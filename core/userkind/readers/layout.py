@@ -209,7 +209,7 @@ def _repeats(cells: pl.DataFrame, header: str, account: Mapping[str, list[str]])
     if "handle" not in account or "text" not in account:
         return "handle" not in account
     rows = cells.select(
-        id=tidy.identifier(pl.col(header)),
+        id=tidy.identifiers(cells[header])[0],
         handle=account["handle"][0],
         text=account["text"][0],
     ).drop_nulls("id")

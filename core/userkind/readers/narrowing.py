@@ -1,7 +1,7 @@
 """Choosing records by hashtag, date and language."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -44,16 +44,16 @@ class Narrowing:
     def has_topic(self) -> bool:
         return bool(self.hashtags or self.keywords)
 
-    def check(self, filled: Mapping[str, int]) -> None:
-        """`filled` tells how many of the input's records have each column."""
+    def check(self, present: Container[str], where: str) -> None:
+        """That the fields which it chooses by are `present`."""
         for is_asked, option, fields in (
             (self.has_topic, "A hashtag or keyword", ("text", "hashtags")),
             (self.langs, "--lang", ("lang",)),
             (self.needs_dates, "--since or --until", ("time",)),
         ):
-            if is_asked and not any(filled[field] for field in fields):
+            if is_asked and not any(field in present for field in fields):
                 raise UserkindError(
-                    f"{option} needs a {fields[0]} for each post, and the input has none. "
+                    f"{option} needs a {fields[0]} for each post, and {where} has none. "
                     f"If a column holds it, add --column {fields[0]}=HEADER."
                 )
 

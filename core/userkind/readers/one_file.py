@@ -24,6 +24,7 @@ from userkind.readers.typed_tables import parquet_blocks, read_workbook
 
 _TYPED_REPOST = r"^RT @\w"
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "\r\n": "\n"}
+_DAMAGED = r"\ufffd|Ã[\xa0-\xbf]|ðŸ"  # bytes that were no letter, or UTF-8 taken for Windows-1252
 _NO_LANGUAGE = r"^(?:und|zxx|mul|mis|art|q[a-t][a-z])$"
 
 Piece = tuple[pl.DataFrame, FileSummary]
@@ -138,7 +139,7 @@ class _Pieces:
             table = read_table(grid, self._layout_of(grid, parse), summary)
             parts.append(table.with_columns(record=pl.col("row") + len(activity) + 1).drop("row"))
         records = stacked(parts).with_columns(pl.col("record").rle_id().cast(pl.Int64))
-        if len(damaged := records["line"].filter(records["name"].str.contains("\ufffd"))):
+        if len(damaged := records["line"].filter(records["name"].str.contains(_DAMAGED))):
             remark = "with damaged characters. Export the file again in UTF-8."
             summary.remark(remark, "name", len(damaged), damaged[0])
         records = _with_dates(records, summary, self._manner.needs_dates)

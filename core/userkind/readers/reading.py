@@ -15,7 +15,7 @@ from userkind.readers.inputs import Memory, listed
 from userkind.readers.layout import TABLE_FIELDS, Rows
 from userkind.readers.narrowing import EVERYTHING, Narrowing, When
 from userkind.readers.one_file import Manner, read_file
-from userkind.readers.records import DONE, is_kind
+from userkind.readers.records import DONE, RECEIVED, is_kind
 from userkind.readers.summary import FileSummary, counted, log
 
 _ANNOUNCED = 20  # files; of the others, only what is amiss is told
@@ -50,13 +50,16 @@ class Reading:
         manner = Manner(chosen_columns(columns or {}), rows, strict, narrowing.needs_dates)
         return cls(manner, narrowing, described, [] if labels is None else listed([labels]))
 
-    def narrowing_for(self, filled: Mapping[str, int]) -> Narrowing:
+    def narrowing_for(self, files: list[FileSummary]) -> Narrowing:
         """A campaign's topic chooses among posts, and leaves a list of accounts whole."""
-        narrowing = self.narrowing
+        narrowing, filled = self.narrowing, filled_in(files)
         if (campaign := self.campaign) and not narrowing.hashtags and filled[DONE]:
             topic = tuple(campaign.hashtags), tuple(campaign.keywords)
             narrowing = replace(narrowing, hashtags=topic[0], keywords=topic[1])
-        narrowing.check(filled)
+        narrowing.check({name for name, count in filled.items() if count}, "the input")
+        for file in files:
+            if file.rows == "posts" and not file.readers:
+                narrowing.check(file.columns, file.path)
         return narrowing
 
     def label_tables(self) -> list[tuple[pl.DataFrame, FileSummary]]:
@@ -91,6 +94,14 @@ class Reading:
 def announce(files: list[FileSummary]) -> None:
     for number, file in enumerate(files):
         file.announce(briefly=number >= _ANNOUNCED)
+    tables = [file for file in files if file.rows == "posts"]
+    for field in ("text", "time", *RECEIVED):
+        lacking = [file.path for file in tables if field not in file.columns]
+        if lacking and any(file.filled.get(field) for file in files):
+            log.warning(
+                "Unlike other files, %s had no %s. If a column holds it, add --column %s=HEADER.",
+                *(listing(lacking, 5), field, field),
+            )
     if others := files[_ANNOUNCED:]:
         records = counted(sum(file.records for file in others), "record")
         log.info("And %s, %s", counted(len(others), "more file"), records)

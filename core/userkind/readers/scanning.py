@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from userkind.errors import UserkindError
+from userkind.errors import UserkindError, listing
 from userkind.files import PathLike
 from userkind.parts import Engine, Frames, held, whole
 from userkind.readers import blocks
@@ -16,6 +16,7 @@ from userkind.readers.archive import Archive, load_part
 from userkind.readers.campaign_file import Campaign
 from userkind.readers.dataset import Dataset
 from userkind.readers.history import timelines
+from userkind.readers.identity import check_numbering
 from userkind.readers.inputs import Input, at_hand, listed
 from userkind.readers.joined_labels import labelled
 from userkind.readers.layout import Rows
@@ -149,9 +150,10 @@ def _archive(
     labels = reading.label_tables()
     everything = [*files, *(summary for _, summary in labels)]
     reading.check_columns(everything)
-    narrowing = reading.narrowing_for(filled := filled_in(files))
-    accounts, *others, sizes = assembled(engine, records, filled, narrowing, parts)
-    found, done = whole(sizes).sum().row(0)
+    narrowing = reading.narrowing_for(files)
+    accounts, *others, sizes = assembled(engine, records, filled_in(files), narrowing, parts)
+    found, done, again, other = whole(sizes).sum().row(0)
+    check_numbering(again, other, listing((file.path for file in files), 5))
     reading.check_found(found, done, files, narrowing)
     if labels:
         engine = engine.under([summary.checksum() for _, summary in labels])

@@ -54,32 +54,30 @@ def _is_recorded(column: str) -> bool:
 def _fields(grid: Grid, layout: Layout, summary: FileSummary) -> pl.DataFrame:
     """Each field under its own name, with counts still as text."""
     cells = grid.cells
+    # rtweet writes an x before each id, to protect it from spreadsheets.
+    is_rtweet = {"statusid", "userid"} <= set(map(plain, cells.columns))
     columns = {"line": grid.lines}
     for field, headers in layout.headers.items():
         columns[field] = pl.select(pl.coalesce(cells[h] for h in headers)).to_series()
         if field in ("name", "description", "location", "text"):
             columns[field] = prose(columns[field])
-        if field in ("id", "post_id"):
-            ruined = grid.lines.filter(columns[field].str.contains(tidy.RUINED_ID))
-            if len(ruined):
+        if field in _IDS:
+            written = columns[field].str.replace(r"^x(\d+)$", "$1") if is_rtweet else columns[field]
+            columns[field], ruined = tidy.identifiers(written)
+            if field in ("id", "post_id") and len(lines := grid.lines.filter(ruined)):
                 summary.remark(
                     f'in "{headers[0]}" lost digits in a spreadsheet and will not be used. '
                     "Import the column as text to keep them.",
-                    *("id", len(ruined), ruined[0]),
+                    *("id", len(lines), lines[0]),
                 )
     frame = pl.DataFrame(columns | {KEPT + c.name: c for c in cells if c.name not in FIELDS})
-    # rtweet writes an x before each id, to protect it from spreadsheets.
-    is_rtweet = {"statusid", "userid"} <= set(map(plain, cells.columns))
-    return frame.with_columns(
-        _meaning(field, is_rtweet) for field in layout.headers if field not in _COUNTS
-    ).with_row_index("row")
+    others = (field for field in layout.headers if field not in (*_COUNTS, *_IDS))
+    return frame.with_columns(map(_meaning, others)).with_row_index("row")
 
 
-def _meaning(field: str, is_rtweet: bool) -> pl.Expr:
+def _meaning(field: str) -> pl.Expr:
     cell = pl.col(field)
-    if field in _IDS:
-        cell = tidy.identifier(cell.str.replace(r"^x(\d+)$", "$1") if is_rtweet else cell)
-    elif field in _HANDLES:
+    if field in _HANDLES:
         cell = tidy.handle(cell if field == "handle" else tidy.value(cell))
     elif field in LISTS:
         cell = tidy.words(cell)
