@@ -17,6 +17,7 @@ from userkind.readers.summary import counted, log
 LOWER_HANDLE = pl.col("handle").str.to_lowercase()
 # The same for all the records of an account, once they are `identified`.
 OWNER = pl.coalesce("id", LOWER_HANDLE, pl.col("record").cast(pl.String))
+MAY_NUMBER_A_ROW = pl.col("id").str.contains(r"^\d{1,6}$")
 
 _NAMES = ("platform", "id", "lower")
 _LACKS_ID = pl.col("id").is_null()
@@ -92,7 +93,7 @@ def _shared(names: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
 
 def met_again(named: pl.DataFrame) -> pl.DataFrame:
     """Of the ids that may be row numbers: how many come `again`, and with an `other` handle."""
-    short = named.filter(pl.col("id").str.contains(r"^\d{1,6}$"), pl.col("handle").is_not_null())
+    short = named.filter(MAY_NUMBER_A_ROW, pl.col("handle").is_not_null())
     each = short.group_by("platform", "id").agg(again=pl.len(), other=LOWER_HANDLE.n_unique())
     return each.select((pl.col("again", "other") > 1).sum())
 

@@ -20,7 +20,7 @@ from userkind.fields import (
     WEB_ADDRESS,
     plain,
 )
-from userkind.readers.identity import LOWER_HANDLE, check_numbering
+from userkind.readers.identity import LOWER_HANDLE, MAY_NUMBER_A_ROW, check_numbering
 from userkind.readers.records import KEPT
 from userkind.readers.summary import FileSummary, counted, log
 
@@ -88,10 +88,9 @@ def paired(accounts: pl.DataFrame, labels: pl.DataFrame, summary: FileSummary) -
     same_platform = (pl.col("platform") == pl.col("platform_right")).fill_null(True)
     by_id = theirs.join(ours, on="id").filter(same_platform)
     named = by_id.drop_nulls(["handle", "handle_right"])
-    anothers = named.filter(pl.col("handle") != pl.col("handle_right")).join(
-        ours, on="handle", how="semi"
-    )
-    check_numbering(len(named), len(anothers), f"{summary.path} and the input")
+    is_anothers = pl.col("handle").is_in(ours["handle"].implode()) | MAY_NUMBER_A_ROW
+    astray = named.filter(pl.col("handle") != pl.col("handle_right"), is_anothers)
+    check_numbering(len(named), len(astray), f"{summary.path} and the input")
     by_handle = (
         theirs.join(by_id, on="label", how="anti")
         .join(ours, on="handle")
