@@ -157,6 +157,13 @@ def test_row_numbers_are_not_taken_for_the_same_accounts(saved):
         userkind.read(first, labels=second)
 
 
+def test_a_platforms_short_ids_are_not_row_numbers():
+    users = [{"id_str": str(n % 2 + 1), "screen_name": f"name{n}"} for n in range(4)]
+    post = {"text": "Hi", "created_at": "Sun Jan 05 10:00:00 +0000 2025"}
+    tweets = [post | {"id_str": str(n + 10), "user": user} for n, user in enumerate(users)]
+    assert userkind.read(tweets).to_polars()["id"].to_list() == ["1", "2"]
+
+
 def test_labels_whose_ids_have_slipped_a_row_are_refused(saved):
     ann, bo, _ = (row["id"] for row in ACCOUNTS)
     with pytest.raises(UserkindError, match="has slipped"):

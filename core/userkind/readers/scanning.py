@@ -153,7 +153,8 @@ def _archive(
     narrowing = reading.narrowing_for(files)
     accounts, *others, sizes = assembled(engine, records, filled_in(files), narrowing, parts)
     found, done, again, other = whole(sizes).sum().row(0)
-    check_numbering(again, other, listing((file.path for file in files), 5))
+    if tables := [file.path for file in files if not file.readers]:
+        check_numbering(again, other, listing(tables, 5))
     reading.check_found(found, done, files, narrowing)
     if labels:
         engine = engine.under([summary.checksum() for _, summary in labels])
