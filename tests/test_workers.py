@@ -67,8 +67,12 @@ def running(*command, **options):
 
 
 def test_a_large_input_goes_through_the_cache_and_leaves_nothing(posts, expected, cli, tmp_path):
-    done = cli("predict", posts, env=os.environ | {"USERKIND_CACHE": str(tmp_path)})
+    replacing_workers = {"LOKY_MAX_MEMORY_LEAK_SIZE": "-1e12"}
+    done = cli(
+        "predict", posts, env=os.environ | replacing_workers | {"USERKIND_CACHE": str(tmp_path)}
+    )
     assert done.stdout == expected
+    assert "Warning" not in done.stderr
     assert [path.name for path in tmp_path.rglob("*")] == ["large"]
 
 

@@ -1,6 +1,7 @@
 """Sharing work among the cores."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -29,6 +30,11 @@ def on_one_core() -> Iterator[None]:
         yield
     finally:
         _has_one_core.reset(token)
+
+
+def hush_process_pools() -> None:
+    """A pool replaces a worker that has idled or grown, which is no news to the user."""
+    warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while", module=".*loky")
 
 
 def on_threads(work: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:

@@ -17,7 +17,7 @@ import polars as pl
 from userkind.errors import UserkindError
 from userkind.parts import storage
 from userkind.progress import progress
-from userkind.threads import on_one_core
+from userkind.threads import hush_process_pools, on_one_core
 
 ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 _WARNINGS = 5  # of one step that are shown
@@ -109,6 +109,7 @@ def on_this_machine(sign: Path, most: int) -> Iterator[Workers]:
     if count <= 1 or current_process().daemon:
         yield Workers(sign)
         return
+    hush_process_pools()
     # With a timeout, the processes end even if this one is killed.
     pool = loky.ProcessPoolExecutor(count, timeout=60, initializer=_settle, env=ONE_THREAD)
     try:

@@ -14,7 +14,7 @@ from userkind.inference.encoding import gaps_reported
 from userkind.plugin import Backbone, JointHead
 from userkind.progress import progress
 from userkind.registry import Recipe
-from userkind.threads import cores
+from userkind.threads import cores, hush_process_pools
 from userkind.training.examples import Examples
 from userkind.training.fitting import fit
 from userkind.training.journal import Journal
@@ -22,7 +22,7 @@ from userkind.training.kit import Kit, extractors_of, head_of
 from userkind.training.outcomes import outcomes
 from userkind.training.scores import Outcome
 
-_WORTH_PROCESSES = 2_000  # examples; fewer are fitted before a process has started
+_WORTH_PROCESSES = 2_000  # examples; with fewer, starting the processes takes most of the gain
 
 _Trial = tuple[dict[str, list[Outcome]], Model]
 
@@ -66,6 +66,7 @@ class Trials:
             for own in extractors_of(self.recipe).values()
         )
         is_worth_it = is_plain and len(self.examples) >= _WORTH_PROCESSES
+        hush_process_pools()
         pool = Parallel(min(cores(), len(self.tested)) if is_worth_it else 1, return_as="generator")
         trials: Iterable[_Trial] = pool(
             delayed(_trial)(
