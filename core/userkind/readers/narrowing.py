@@ -13,7 +13,8 @@ from userkind.readers.dates import SETTLED, parse_dates
 from userkind.readers.records import is_kind
 
 When = str | date | None
-BEFORE_HASHTAG = r"(?:^|[^\w&/])[#＃]"  # not in a word, an entity or an address
+HASH, JOINERS = "[#＃]", r"\w&/"  # after these, a hash is in a word, an entity or an address
+BEFORE_HASHTAG = f"(?:^|[^{JOINERS}]){HASH}"
 
 
 @dataclass(frozen=True)

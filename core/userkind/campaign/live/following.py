@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from userkind.campaign.live.journal import Journal
 from userkind.plugin import Activity
-from userkind.readers.narrowing import BEFORE_HASHTAG, keyword_pattern
+from userkind.readers.narrowing import HASH, JOINERS, keyword_pattern
 from userkind.readers.summary import log
 
-_HASHTAGS = re.compile(BEFORE_HASHTAG + r"(\d*[^\W\d]\w*)\b(?!…)")
+# With the hash first, `re` skips to it instead of trying every character.
+_HASHTAGS = re.compile(rf"{HASH}(?<![{JOINERS}].)(\d*[^\W\d]\w*)\b(?!…)")
 _REPOSTED = re.compile(r"RT @[\w.@-]+")
 _NAMED = 10  # broken records; a long watch would otherwise fill its log with them
 
