@@ -119,6 +119,39 @@ def test_the_first_accent_may_come_late(read, encoding):
 
 
 @pytest.mark.parametrize(
+    ("encoding", "bio"),
+    [
+        ("cp932", "ヨガを教えながら、毎日の食事について書いています"),
+        ("cp949", "요가를 가르치고 건강한 음식에 대해 글을 씁니다"),
+        ("gbk", "我教瑜伽，也写关于健康饮食的文章"),
+        ("big5", "我教瑜伽，也寫關於健康飲食的文章"),
+    ],
+)
+def test_east_asian_code_pages(read, encoding, bio):
+    assert read(f"handle,bio\nann,{bio}\n".encode(encoding)).values("description") == [bio]
+
+
+@pytest.mark.parametrize("bio", ["Café owner in Zürich", "She’s “vegan” ❤️😀", "Йога 🧘"])
+def test_one_damaged_byte_spoils_no_other_cell(read, bio):
+    data = read(f"handle,bio\nann,{bio}\n".encode() + b"bo,Jos\xe9 here\n")
+    assert data.values("description")[0] == bio
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "mac-roman"])
+@pytest.mark.parametrize("save", [delimited, workbook])
+def test_utf_8_that_a_spreadsheet_garbled(read, save, code_page):
+    row = ["zoe", "Zoë Müller", "It’s a café 🌱"]
+    garbled = [cell.encode().decode(code_page) for cell in row]
+    data = read(save([["handle", "name", "bio"], garbled]))
+    assert [data.values(field)[0] for field in ("handle", "name", "description")] == row
+
+
+@pytest.mark.parametrize("bio", ["NESTLÉ™ fan", "CAFÉ…", "Её блог", "«Я»", "√2 and ¬p"])
+def test_words_that_only_look_garbled_stay(read, bio):
+    assert read(f"handle,bio\nann,{bio}\n").values("description") == [bio]
+
+
+@pytest.mark.parametrize(
     ("cell", "count"),
     [
         ("1,234", 1234),

@@ -203,9 +203,14 @@ def test_exports_that_were_joined_end_to_end(saved):
         userkind.read(saved(f"{first}handle,text,retweets,likes\nbo,Hi,2,7\n"))
 
 
-def test_rows_in_two_encodings_are_reported(tmp_path, caplog):
+def test_rows_may_be_in_two_encodings(tmp_path):
     (path := tmp_path / "a.csv").write_bytes(
         "handle,name\na,Zoë\n".encode() + b"b,Ren\xe9e Dupr\xe9\n"
     )
-    userkind.read(path)
+    assert userkind.read(path).values("name") == ["Zoë", "Renée Dupré"]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Ирина", "cp1251"), ("Ελένη", "cp1253")])
+def test_names_in_a_code_page_that_is_not_read_are_reported(saved, caplog, name, encoding):
+    userkind.read(saved(f"handle,name\na,{name}\n", encoding))
     assert "1 name with damaged characters" in caplog.text

@@ -18,7 +18,11 @@ PathLike = str | os.PathLike[str]
 _DATA = re.compile(
     r"(?i)^(?!~\$|_).*\.(csv|tsv|json|jsonl|ndjson|parquet|xlsx?|ods|gz|bz2|xz|zst|zip)$"
 )
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# With a second code page of one byte a letter, a Western file could be taken for it: "cafй".
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp932", "cp949", "gb18030", "big5"),
+)
 
 
 def shipped(name: str) -> Path:
@@ -60,8 +64,12 @@ def encoding_of(content: bytes) -> str | None:
     """Of those that spreadsheets and editors save in. None if it is not text."""
     import chardet
 
-    found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)
-    return found["encoding"]
+    return chardet.detect(
+        content,
+        max_bytes=len(content) or 1,
+        include_encodings=_ENCODINGS,
+        no_match_encoding="utf-8",
+    )["encoding"]
 
 
 def check_output(target: PathLike, inputs: Iterable[PathLike] = ()) -> None:

@@ -24,7 +24,8 @@ from userkind.readers.typed_tables import parquet_blocks, read_workbook
 
 _TYPED_REPOST = r"^RT @\w"
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "\r\n": "\n"}
-_DAMAGED = r"\ufffd|Ã[\xa0-\xbf]|ðŸ"  # bytes that were no letter, or UTF-8 taken for Windows-1252
+# Bytes that were no letter, or else UTF-8 or another alphabet that was taken for Windows-1252.
+_DAMAGED = r"\ufffd|Ã[\xa0-\xbf]|ðŸ|[À-ÿ]{4}"
 _NO_LANGUAGE = r"^(?:und|zxx|mul|mis|art|q[a-t][a-z])$"
 
 Piece = tuple[pl.DataFrame, FileSummary]

@@ -9,12 +9,14 @@ import polars as pl
 
 from userkind.fields import OWNERS, plain
 from userkind.plugin import html_to_text
+from userkind.readers.garbled import ungarbled
 
 _R_ESCAPE = r"<U\+(00(?:0[0-9A-F]|10)[0-9A-F]{4}|[0-9A-F]{4})>"
 
 
 def prose(column: pl.Series) -> pl.Series:
-    """Words, in place of Mastodon's HTML, Python's `b'...'` and R's `<U+00E9>`."""
+    """Words, in place of `ZoÃ«`, Mastodon's HTML, Python's `b'...'` and R's `<U+00E9>`."""
+    column = ungarbled(column)
     column = _rewritten(column, r"""^(?:b'.*'|b".*")$""", _from_bytes)
     column = _rewritten(column, _R_ESCAPE, _from_r)
     return _rewritten(column, r"^<p[ >]", html_to_text)
