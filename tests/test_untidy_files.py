@@ -157,6 +157,22 @@ def test_row_numbers_are_not_taken_for_the_same_accounts(saved):
         userkind.read(first, labels=second)
 
 
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_row_numbers_do_not_count_an_account_twice(saved, tmp_path, on_disk):
+    rows = "".join(f"{10**9 + n},user{n}\n" for n in range(1000))
+    real = saved(f"id,handle\n{rows}", name="real.csv")
+
+    def accounts(sheet):
+        work_dir = tmp_path / "work" if on_disk else None
+        with userkind.scan(real, saved(sheet, name="sheet.csv"), work_dir=work_dir) as archive:
+            return archive.totals()["accounts"]
+
+    with pytest.raises(UserkindError, match=r"sheet.csv differ .* user7\. .* numbers the rows"):
+        accounts("id,handle\n1,ann\n2,@User7\n")
+    assert accounts("no,handle\n1,ann\n2,@User7\n") == 1001
+    assert accounts("id,handle\n1,ann\n2,bo\n") == 1002
+
+
 def test_a_platforms_short_ids_are_not_row_numbers():
     users = [{"id_str": str(n % 2 + 1), "screen_name": f"name{n}"} for n in range(4)]
     post = {"text": "Hi", "created_at": "Sun Jan 05 10:00:00 +0000 2025"}

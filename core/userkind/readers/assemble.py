@@ -6,7 +6,8 @@ import polars as pl
 
 from userkind.fields import COUNT_FIELDS, TEXT_FIELDS
 from userkind.parts import Part
-from userkind.readers.identity import LOWER_HANDLE, account_key, met_again, post_key
+from userkind.readers.identity import LOWER_HANDLE, account_key, post_key
+from userkind.readers.numbering import met_again
 from userkind.readers.records import ADDRESSED, KEPT, LISTS, RECEIVED, is_kind
 
 FIRST = "first"  # the `order` of the record that brought an account in

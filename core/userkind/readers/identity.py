@@ -9,7 +9,7 @@ from functools import partial
 
 import polars as pl
 
-from userkind.errors import UserkindError, listing
+from userkind.errors import listing
 from userkind.parts import KEY, Engine, Frames, held, whole
 from userkind.readers.records import ANY, is_kind
 from userkind.readers.summary import counted, log
@@ -17,7 +17,6 @@ from userkind.readers.summary import counted, log
 LOWER_HANDLE = pl.col("handle").str.to_lowercase()
 # The same for all the records of an account, once they are `identified`.
 OWNER = pl.coalesce("id", LOWER_HANDLE, pl.col("record").cast(pl.String))
-MAY_NUMBER_A_ROW = pl.col("id").str.contains(r"^\d{1,6}$")
 
 _NAMES = ("platform", "id", "lower")
 _LACKS_ID = pl.col("id").is_null()
@@ -89,22 +88,6 @@ def _shared(names: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
     owned = others.filter(~_LACKS_ID)
     alone = names.filter(_LACKS_ID).drop_nulls("lower").select("platform", "lower")
     return alone.join(owned, on=alone.columns, how="semi", nulls_equal=True)
-
-
-def met_again(named: pl.DataFrame) -> pl.DataFrame:
-    """Of the ids that may be row numbers: how many come `again`, and with an `other` handle."""
-    short = named.filter(MAY_NUMBER_A_ROW, pl.col("handle").is_not_null())
-    each = short.group_by("platform", "id").agg(again=pl.len(), other=LOWER_HANDLE.n_unique())
-    return each.select((pl.col("again", "other") > 1).sum())
-
-
-def check_numbering(again: int, other: int, where: str) -> None:
-    """Some accounts change their handles, but not most."""
-    if other > max(1, again / 2):
-        raise UserkindError(
-            f"In {where}, {other:,} ids each stand for different handles. "
-            "If a column of ids has slipped, or only numbers the rows, delete it or rename it."
-        )
 
 
 def account_key() -> pl.Expr:

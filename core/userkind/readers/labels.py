@@ -20,7 +20,8 @@ from userkind.fields import (
     WEB_ADDRESS,
     plain,
 )
-from userkind.readers.identity import LOWER_HANDLE, MAY_NUMBER_A_ROW, check_numbering
+from userkind.readers.identity import LOWER_HANDLE
+from userkind.readers.numbering import MAY_NUMBER_A_ROW, check_numbering
 from userkind.readers.records import KEPT
 from userkind.readers.summary import FileSummary, counted, log
 

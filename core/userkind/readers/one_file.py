@@ -16,6 +16,7 @@ from userkind.readers.delimited import read_delimited
 from userkind.readers.grid import Grid
 from userkind.readers.inputs import File, Input, at_hand
 from userkind.readers.layout import Layout, Rows, continued, layout_of
+from userkind.readers.numbering import LONG_IDS, MAY_NUMBER_A_ROW
 from userkind.readers.records import ANY, DONE, UNSETTLED, is_kind, stacked
 from userkind.readers.source import Source, opened
 from userkind.readers.summary import FileSummary
@@ -149,6 +150,7 @@ class _Pieces:
         records = _with_own_words(records)
         summary.filled = {column.name: column.count() for column in records}
         summary.filled[DONE] = records.select(is_kind("post", "repost").sum()).item()
+        summary.filled[LONG_IDS] = records.select((~MAY_NUMBER_A_ROW).sum()).item()
         if not summary.continues:  # what is amiss with the file itself shows at its end
             summary.add(self._whole)
         return records, summary

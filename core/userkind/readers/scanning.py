@@ -16,11 +16,11 @@ from userkind.readers.archive import Archive, load_part
 from userkind.readers.campaign_file import Campaign
 from userkind.readers.dataset import Dataset
 from userkind.readers.history import timelines
-from userkind.readers.identity import check_numbering
 from userkind.readers.inputs import Input, at_hand, listed
 from userkind.readers.joined_labels import labelled
 from userkind.readers.layout import Rows
 from userkind.readers.narrowing import When
+from userkind.readers.numbering import check_doubles, check_numbering
 from userkind.readers.one_file import Manner, read_file
 from userkind.readers.reading import Reading, announce, filled_in
 from userkind.readers.records import ANY, KEPT, numbered
@@ -30,6 +30,7 @@ from userkind.readers.summary import FileSummary
 
 # So that workers have parts to share, however slow a model makes a small input.
 _FEWEST_PARTS, _SMALLEST_PART = 8, 250
+_EVENLY = 4  # so that neither two workers nor four wait while one does a last part
 
 
 def read(
@@ -128,9 +129,8 @@ def _parts(filled: Mapping[str, int], size: int) -> int:
     """How many depends on the input alone, and so the answers do too."""
     records, kept = filled[ANY], sum(name.startswith(KEPT) for name in filled)
     fewest = min(_FEWEST_PARTS, records // _SMALLEST_PART)
-    return max(
-        1, fewest, ceil(records / (2 * blocks.rows_of(kept))), ceil(size / (4 * blocks.BYTES))
-    )
+    needed = ceil(max(records / (2 * blocks.rows_of(kept)), size / (4 * blocks.BYTES)))
+    return max(1, fewest, needed) if needed <= _FEWEST_PARTS else ceil(needed / _EVENLY) * _EVENLY
 
 
 def _read_here(inputs: Sequence[Input], manner: Manner) -> tuple[pl.DataFrame, list[FileSummary]]:
@@ -155,6 +155,7 @@ def _archive(
     found, done, again, other = whole(sizes).sum().row(0)
     if tables := [file.path for file in files if not file.readers]:
         check_numbering(again, other, listing(tables, 5))
+    check_doubles(engine, accounts, files)
     reading.check_found(found, done, files, narrowing)
     if labels:
         engine = engine.under([summary.checksum() for _, summary in labels])
