@@ -13,7 +13,7 @@ from statistics import median
 
 import made_large
 import workload
-from processes import Cost, Workspace, announce
+from processes import Workspace, announce
 from tables import table
 from timing import seconds
 
@@ -73,16 +73,17 @@ def dask(data: Path, workspace: Workspace) -> str:
     posts = made_large.write_posts(data, workspace.folder / "spread", 2 * MILLION, 400_000)
     rows = []
     for verb, suffix in (("predict", "csv"), ("report", "json")):
-        costs: list[Cost] = []
-        outputs = [workspace.folder / f"{workers}.{suffix}" for workers in (1, 2)]
-        for output in outputs:
-            announce(f"{verb} on {output.stem} Dask worker(s)")
-            costs.append(
-                workspace.run(*PROGRAM, verb, posts, "--workers", output.stem, "-o", output)
+        outputs = {workers: workspace.folder / f"{workers}.{suffix}" for workers in "12"}
+        times: dict[str, list[float]] = {workers: [] for workers in outputs}
+        for workers in [*outputs] * RUNS:
+            cost = workspace.run(
+                *PROGRAM, verb, posts, "--workers", workers, "-o", outputs[workers]
             )
-        same = "yes" if outputs[0].read_bytes() == outputs[1].read_bytes() else "no"
-        ratio = f"{costs[0].seconds / costs[1].seconds:.2f}"
-        rows.append([f"`{verb}`", *(f"{cost.seconds:.0f} s" for cost in costs), ratio, same])
+            announce(f"{verb} on {workers} Dask worker(s): {cost.seconds:.1f} s")
+            times[workers].append(cost.seconds)
+        same = "yes" if outputs["1"].read_bytes() == outputs["2"].read_bytes() else "no"
+        one, two = map(median, times.values())
+        rows.append([f"`{verb}`", f"{one:.0f} s", f"{two:.0f} s", f"{one / two:.2f}", same])
     return table(["2,000,000 posts", "One worker", "Two", "Ratio", "Same bytes"], rows)
 
 

@@ -8,7 +8,7 @@ from userkind.campaign.population import Population
 from userkind.campaign.roster import Typing, type_of
 from userkind.campaign.shares import Figures
 from userkind.mentions import MENTION
-from userkind.parts import KEY, whole
+from userkind.parts import KEY
 from userkind.readers import Dataset
 from userkind.readers.history import names_mentioned
 from userkind.readers.records import is_kind
@@ -35,12 +35,17 @@ def ties_of(population: Population) -> Ties:
     authors = engine.look_up("Finding who is addressed", cited, posts)
     addressed = engine.each("Listing ties", _addressed, parts, authors)
     owners = engine.look_up("Finding their accounts", addressed, accounts)
-    edges = whole(engine.each("Counting ties", _edges, addressed, owners))
-    outsiders = edges["outsider"].drop_nulls().unique().sort()
-    outside = outsiders.search_sorted(edges["outsider"]).cast(pl.Int64) + len(population.roster)
-    target = population.places(edges["target"]).zip_with(edges["outsider"].is_null(), outside)
-    edges = edges.select(population.places(edges["source"]), target, *KINDS)
-    return Ties(edges.sort("source", "target"), outsiders)
+    counted = engine.each("Counting ties", _edges, addressed, owners)
+    outsiders = pl.concat(part()["outsider"].drop_nulls() for part in counted).unique().sort()
+
+    def placed(edges: pl.DataFrame) -> pl.DataFrame:
+        """Part by part, so that only the numbers are ever held whole."""
+        outside = outsiders.search_sorted(edges["outsider"]).cast(pl.Int64) + len(population.roster)
+        target = population.places(edges["target"]).zip_with(edges["outsider"].is_null(), outside)
+        ends = population.places(edges["source"]), target
+        return edges.select(*(end.cast(pl.Int32) for end in ends), *KINDS)
+
+    return Ties(pl.concat(placed(part()) for part in counted).sort("source", "target"), outsiders)
 
 
 def _listed(part: Dataset) -> list[pl.DataFrame]:
