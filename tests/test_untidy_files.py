@@ -226,6 +226,12 @@ def test_rows_may_be_in_two_encodings(tmp_path):
     assert userkind.read(path).values("name") == ["Zoë", "Renée Dupré"]
 
 
+def test_a_name_that_lost_a_letter_is_reported(tmp_path, caplog):
+    (path := tmp_path / "a.csv").write_bytes("handle,name\na,Zoë ❤️\n".encode() + b"b,Jos\xe9 B\n")
+    assert userkind.read(path).values("name") == ["Zoë ❤️", "Jos\ufffd B"]
+    assert "1 name with damaged characters" in caplog.text
+
+
 @pytest.mark.parametrize(("name", "encoding"), [("Ирина", "cp1251"), ("Ελένη", "cp1253")])
 def test_names_in_a_code_page_that_is_not_read_are_reported(saved, caplog, name, encoding):
     userkind.read(saved(f"handle,name\na,{name}\n", encoding))

@@ -2,8 +2,6 @@
 
 import re
 
-import polars as pl
-
 _CODE_PAGES = ("cp1252", "cp1251", "mac-roman")
 
 
@@ -19,13 +17,10 @@ def _utf_8_in(code_page: str) -> str:
     return rf"^[\x00-\x7f]*(?:(?:{letter})[\x00-\x7f]*)+$"
 
 
-_SUSPECT = "|".join(map(_utf_8_in, _CODE_PAGES))  # ftfy is too slow to see every cell
+MAY_BE_GARBLED = "|".join(map(_utf_8_in, _CODE_PAGES))  # ftfy is too slow to see every cell
 
 
-def ungarbled(column: pl.Series) -> pl.Series:
-    beyond_ascii = column.filter(column.str.len_bytes() > column.str.len_chars())
-    if (suspects := beyond_ascii.filter(beyond_ascii.str.contains(_SUSPECT)).unique()).is_empty():
-        return column
+def ungarbled(cell: str) -> str:
     from ftfy import fix_encoding
 
-    return column.replace(suspects, list(map(fix_encoding, suspects)))
+    return fix_encoding(cell)

@@ -9,14 +9,15 @@ import polars as pl
 
 from userkind.fields import OWNERS, plain
 from userkind.plugin import html_to_text
-from userkind.readers.garbled import ungarbled
+from userkind.readers.garbled import MAY_BE_GARBLED, ungarbled
 
 _R_ESCAPE = r"<U\+(00(?:0[0-9A-F]|10)[0-9A-F]{4}|[0-9A-F]{4})>"
 
 
 def prose(column: pl.Series) -> pl.Series:
     """Words, in place of `ZoÃ«`, Mastodon's HTML, Python's `b'...'` and R's `<U+00E9>`."""
-    column = ungarbled(column)
+    beyond_ascii = column.filter(column.str.len_bytes() > column.str.len_chars())
+    column = _rewritten(column, MAY_BE_GARBLED, ungarbled, among=beyond_ascii)
     column = _rewritten(column, r"""^(?:b'.*'|b".*")$""", _from_bytes)
     column = _rewritten(column, _R_ESCAPE, _from_r)
     return _rewritten(column, r"^<p[ >]", html_to_text)
@@ -39,8 +40,12 @@ def with_authors_unfolded(cells: pl.DataFrame) -> pl.DataFrame:
     return cells
 
 
-def _rewritten(column: pl.Series, pattern: str, rewrite: Callable[[str], str]) -> pl.Series:
-    matching = column.filter(column.str.contains(pattern)).unique()
+def _rewritten(
+    column: pl.Series, pattern: str, rewrite: Callable[[str], str], among: pl.Series | None = None
+) -> pl.Series:
+    """`among` are the only cells that could match, where that saves time."""
+    cells = column if among is None else among
+    matching = cells.filter(cells.str.contains(pattern)).unique()
     if matching.is_empty():
         return column
     return column.replace(matching, [_encodable(rewrite(cell)) for cell in matching])
